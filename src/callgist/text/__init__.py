@@ -1,0 +1,1 @@
+"""Turns calls into flat arrays of tokens, once, for every model to read."""
