@@ -1,0 +1,1 @@
+"""Intent-focused summaries (Ikbal et al.): a CRF with mined context phrases and N-best voting."""
