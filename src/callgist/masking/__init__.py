@@ -1,0 +1,1 @@
+"""Finds personal data in whole calls, and masks it."""
