@@ -1,0 +1,1 @@
+"""Scores every method on marked calls, with intervals and significance."""

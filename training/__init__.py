@@ -1,0 +1,1 @@
+"""Rebuilds everything that the package ships ready-trained."""

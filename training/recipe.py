@@ -1,0 +1,148 @@
+"""The calls that the bundled model learns from, and the order in which it learns."""
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+from pathlib import Path
+from random import Random
+
+import msgspec
+
+from callgist.calls import SECTIONS, Call, Marks
+from callgist.model.model import Model
+from callgist.model.training import masked_batch, train_model
+from callgist.settings import Masking, Training
+from callgist.summarizer.lines import train_cutter
+from callgist.summarizer.roles import train_roles
+from callgist.text.vocabulary import common_words
+from training.augment import lengthen, mishear, roughen, stock, swap_personal
+from training.corpora import DATA, annotated, blocks, load, parse
+
+SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES = 8, 8, 4
+PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
+# The corpora name the same domain differently. Others are left without one.
+DOMAINS = {
+    **dict.fromkeys(["plane", "flights", "airline", "hotel", "hotels", "buses", "rentalcars"], "travel"),
+    **dict.fromkeys(["bank", "banks", "finance"], "banking"),
+    "doctor": "healthcare",
+    "insurance": "insurance",
+}
+_REASON = re.compile(r"\{R (?:[^{}]|\{[^{}]*\})*\}")
+
+
+def wrap(core: list[str], random: Random) -> list[str]:
+    """Put the core of a call between an opening and a closing."""
+    opening = random.choice(stock("open")) if core[0][0] == "c" else ["c Hello?"]
+    if random.random() < 0.4:  # Some centres check identity before they ask what the call is about.
+        opening = [*opening[:1], *random.choice(stock("security")), *random.choice(stock("open"))[-1:]]
+    at = next((place for place, line in enumerate(core[:-1]) if "{R " in line and line[0] == "c"), None)
+    if at is not None and core[at + 1][0] == "a" and "{" in core[at + 1] and random.random() < 0.8:
+        core = [*core[: at + 1], *random.choice(stock("react")), *core[at + 1 :]]
+    return [*opening, *core, *random.choice(stock("close"))]
+
+
+def with_backstory(lines: list[str], stories: list[list[str]], random: Random) -> list[str]:
+    """Let the caller ramble before the reason, and now and then after it."""
+    at = next((place for place, line in enumerate(lines) if line[0] == "c" and "{R " in line), None)
+    if at is None:
+        return lines
+    turns = [place for place in range(at + 2, len(lines)) if lines[place - 1][0] == "a"]
+    for place in sorted(random.sample(turns, min(len(turns), random.randint(0, 3))), reverse=True):
+        lines = [
+            *lines[:place],
+            random.choice(random.choice(stories)),
+            *random.choice(stock("nod")),
+            *lines[place:],
+        ]
+    told = [
+        said
+        for line in random.choice(stories)
+        for said in (line, *random.choice(stock("nod")))[: random.randint(1, 2)]
+    ]
+    start = at
+    while start and lines[start - 1][0] == "c" and "{" not in lines[start - 1]:
+        start -= 1
+    return lines[:start] + told + lines[start:]
+
+
+def backstory(core: list[str]) -> list[str]:
+    """Return what the caller says before coming to the point."""
+    before = takewhile(lambda line: "{R " not in line, core)
+    return [line for line in before if line[0] == "c" and len(line) > 25 and "{" not in line]
+
+
+def training_calls(
+    corpora: Path, scenarios: list[tuple[str, list[str]]], without: str | None = None, seed: int = 0
+) -> list[Call]:
+    """Return the originals and their altered copies. A copy keeps its original's id, so they count as one."""
+    random, spoken = Random(seed), load(corpora, "spoken/train")
+    words = [
+        word for call in spoken for u in call.utterances for word in re.findall(r"[a-z']+", u.text.lower())
+    ]
+    requests = [
+        call.utterances[0].text
+        for name in ("banking77", "clinc150")
+        for call in load(corpora, f"requests/{name}")
+    ]
+    requests = [text for text in requests if len(text.split()) >= 7 and not re.search("[{}]", text)]
+    stories = [story for core in (*stock("chat"), *dict(scenarios).values()) if (story := backstory(core))]
+
+    def altered(lines: list[str], id: str, domain: str | None = None) -> Call:
+        lines = with_backstory(lines, stories, random) if random.random() < 0.4 else lines
+        lines = lengthen(lines, random) if random.random() < 0.6 else lines
+        return parse(roughen(swap_personal(lines, random), words, random), id, domain)
+
+    calls = list(spoken)
+    for call in spoken:
+        lines = annotated(call)
+        calls += [altered(lines, call.id, call.domain) for _ in range(SPOKEN_COPIES)]
+        for _ in range(SWAPPED_COPIES):  # Only the talk up to the request still fits it.
+            at = next((place for place, line in enumerate(lines) if line[0] == "c" and "{R " in line), None)
+            if at is not None:
+                start = [*lines[:at], _REASON.sub(lambda _: f"{{R {random.choice(requests)}}}", lines[at], 1)]
+                start += random.choice(stock("hold")) + random.choice(stock("close"))
+                calls.append(parse(roughen(start, words, random), call.id, known=("reason", "personal")))
+    for title, core in scenarios:
+        calls += [altered(wrap(core, random) if copy else core, title) for copy in range(SCENARIO_COPIES)]
+    for number, core in enumerate(stock("aimless")):
+        calls += [
+            altered(random.choice(stock("open"))[:1] + core, f"aimless-{number}")
+            for _ in range(SCENARIO_COPIES)
+        ]
+    for name, count in PUBLIC_CALLS.items():
+        for call in [
+            call for call in load(corpora, f"{name}/train") if call.domain != without or name != "multidogo"
+        ][:count]:
+            known = tuple(kind for kind in (*SECTIONS, "personal") if call.marked(kind) is not None)
+            lines = annotated(call)
+            lines = mishear(lines, words, 0.3, random) if random.random() < 0.3 else lines
+            calls.append(parse(lines, call.id, DOMAINS.get(call.domain), known))
+    return calls
+
+
+def build_model(
+    corpora: Path, without: str | None = None, progress: Callable[[str], None] = lambda _: None
+) -> Model:
+    """Train the bundled model, leaving out one multidogo domain if asked."""
+    scenarios = blocks(DATA / "scenarios.txt")
+    calls = training_calls(corpora, scenarios, without)
+    written = [parse(core, title) for title, core in scenarios]
+    written += [parse(lines, f"routine-{n}") for n, (_, lines) in enumerate(blocks(DATA / "routine.txt"))]
+    # Boundaries are learned from calls as they were written, since a fragment's end is not one.
+    public = [
+        msgspec.structs.replace(call, marks=Marks())
+        for name in ("sgd", "star")
+        for call in load(corpora, f"{name}/train")[:400]
+    ]
+    clean = masked_batch(load(corpora, "spoken/train") + written + public, Masking())
+    cutter = train_cutter(clean, common_words(clean, clean.forms))
+    two_sided = masked_batch([call for call in calls if "multidogo" not in call.id], Masking())
+    roles = train_roles(two_sided, common_words(two_sided, two_sided.forms))
+    base = Model(language="en", cutter=cutter, roles=roles)
+    model = train_model(calls, Training(from_scratch=True, phrase_support=40), progress=progress, base=base)
+    model.domains.guesses = False
+    model.notes = [
+        "The bundled model: trained on spoken, model-written scenarios, multidogo, sgd, star, banking77 and clinc150.",
+        *(note for note in model.notes[1:] if "bundled" not in note and "language" not in note),
+    ]
+    return model
