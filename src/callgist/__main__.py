@@ -1,0 +1,5 @@
+"""Runs the command as `python -m callgist`."""
+
+from callgist.cli import main
+
+main()

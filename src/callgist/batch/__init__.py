@@ -1,0 +1,1 @@
+"""Streams many files through threads, processes or a cluster."""

@@ -1,0 +1,1 @@
+"""Groups calls by why people called, and names the groups."""
