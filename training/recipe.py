@@ -18,7 +18,7 @@ from callgist.text.vocabulary import common_words
 from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse
 
-SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES = 8, 8, 4
+SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES = 8, 8, 4, 4
 PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
 # The corpora name the same domain differently. Others are left without one.
 DOMAINS = {
@@ -65,6 +65,18 @@ def with_backstory(lines: list[str], stories: list[list[str]], random: Random) -
     return lines[:start] + told + lines[start:]
 
 
+def opening(told: list[str], reason: str, random: Random) -> list[str]:
+    """Make the start of a call from a reason, with some stories before it and the others after."""
+    told, before = random.sample(told, len(told)), random.randint(0, len(told))
+    core = []
+    for line in (*told[:before], reason):
+        core += [line, *random.choice(stock("nod")) * (random.random() < 0.5 and line != reason)]
+    core += random.choice(stock("react"))
+    for line in told[before:]:
+        core += [line, *random.choice(stock(random.choice(["nod", "hold", "security", "aside"])))]
+    return lengthen(wrap(core, random), random)
+
+
 def backstory(core: list[str]) -> list[str]:
     """Return what the caller says before coming to the point."""
     before = takewhile(lambda line: "{R " not in line, core)
@@ -85,7 +97,9 @@ def training_calls(
         for call in load(corpora, f"requests/{name}")
     ]
     requests = [text for text in requests if len(text.split()) >= 7 and not re.search("[{}]", text)]
-    stories = [story for core in (*stock("chat"), *dict(scenarios).values()) if (story := backstory(core))]
+    openings = blocks(DATA / "openings.txt")
+    cores = [core for _, core in (*scenarios, *openings)]
+    stories = [story for core in (*stock("chat"), *cores) if (story := backstory(core))]
 
     def altered(lines: list[str], id: str, domain: str | None = None) -> Call:
         lines = with_backstory(lines, stories, random) if random.random() < 0.4 else lines
@@ -104,6 +118,11 @@ def training_calls(
                 calls.append(parse(roughen(start, words, random), call.id, known=("reason", "personal")))
     for title, core in scenarios:
         calls += [altered(wrap(core, random) if copy else core, title) for copy in range(SCENARIO_COPIES)]
+    for title, said in openings:
+        told, reasons = ([line for line in said if ("{R " in line) == wanted] for wanted in (False, True))
+        for reason in reasons * OPENING_COPIES:
+            lines = roughen(opening(told, reason, random), words, random)
+            calls.append(parse(lines, f"opening-{title}", known=("reason", "personal")))
     for number, core in enumerate(stock("aimless")):
         calls += [
             altered(random.choice(stock("open"))[:1] + core, f"aimless-{number}")

@@ -18,7 +18,7 @@ from callgist.text.vocabulary import Vocabulary
 DIMENSIONS, FILTERS, WINDOW = 64, 64, 3
 _LINES_A_STEP = 256
 _WORD_DROPOUT, _FILTER_DROPOUT = 0.12, 0.25
-_RATE, _VECTOR_RATE, _GRAM_RATE, _DECAY = 0.006, 0.03, 0.02, 0.05
+_RATE, _VECTOR_RATE, _GRAM_RATE, _DECAY = 0.004, 0.03, 0.07, 0.3
 
 
 class Encoder(msgspec.Struct):
