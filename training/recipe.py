@@ -32,11 +32,14 @@ _REASON = re.compile(r"\{R (?:[^{}]|\{[^{}]*\})*\}")
 
 def wrap(core: list[str], random: Random) -> list[str]:
     """Put the core of a call between an opening and a closing."""
-    opening = random.choice(stock("open")) if core[0][0] == "c" else ["c Hello?"]
-    if random.random() < 0.4:  # Some centres check identity before they ask what the call is about.
+    inbound = core[0][0] == "c"
+    opening = random.choice(stock("open" if inbound else "dial"))
+    if inbound and random.random() < 0.4:  # Some centres check identity before they ask what it is about.
         opening = [*opening[:1], *random.choice(stock("security")), *random.choice(stock("open"))[-1:]]
-    at = next((place for place, line in enumerate(core[:-1]) if "{R " in line and line[0] == "c"), None)
-    if at is not None and core[at + 1][0] == "a" and "{" in core[at + 1] and random.random() < 0.8:
+    at = next((place for place, line in enumerate(core[:-1]) if "{R " in line), None)
+    if at is not None and core[at][0] == "a" and random.random() < 0.4:
+        core = [*core[: at + 1], *random.choice(stock("surprise")), *core[at + 1 :]]
+    elif at is not None and core[at + 1][:3] == "a {" and inbound and random.random() < 0.8:
         core = [*core[: at + 1], *random.choice(stock("react")), *core[at + 1 :]]
     return [*opening, *core, *random.choice(stock("close"))]
 
