@@ -24,7 +24,7 @@ from callgist.summaries import Summary
 
 if TYPE_CHECKING:
     from callgist.evaluation.results import Evaluation
-    from callgist.reasons.grouping import Grouping
+    from callgist.reasons.results import Grouping
 
 Path = str | os.PathLike[str]
 

@@ -19,7 +19,8 @@ REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _FILES = ("onnx/model.onnx", "tokenizer.json")
 _LONGEST = 96  # tokens; a reason is one sentence
-_BATCH = 64
+_BATCH, _AT_ONCE = 64, 10_000
+_WORDS_WEIGHT = 0.8
 
 
 class Encoder(Protocol):
@@ -87,19 +88,33 @@ class BuiltinEncoder:
         return unit(sum_rows(vectors, batch.tokens.word, batch.tokens.offsets))
 
 
+class Blend:
+    """A sentence model beside the word table, which keeps a request's key words from drowning in small talk."""
+
+    def __init__(self, sentences: OnnxEncoder) -> None:
+        self._sentences, self._words = sentences, BuiltinEncoder()
+        self.name = f"{sentences.name}+{self._words.name}"
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        parts = (texts[at : at + _AT_ONCE] for at in range(0, len(texts), _AT_ONCE))
+        return np.vstack([
+            unit(np.hstack((self._sentences.encode(own), _WORDS_WEIGHT * self._words.encode(own)))) for own in parts
+        ])  # fmt: skip
+
+
 def load_encoder(choice: str | Path | None = None) -> Encoder:
     """Return "builtin", the model in a folder, or by default the pinned model from the Hugging Face hub."""
     if choice == "builtin":
         return BuiltinEncoder()
     if choice is None:
-        return OnnxEncoder(*_fetch())
+        return Blend(OnnxEncoder(*_fetch()))
     folder = Path(choice)
     model = next((path for path in (folder / _FILES[0], folder / "model.onnx") if path.is_file()), None)
     if model is None or not (folder / _FILES[1]).is_file():
         raise ModelError(
             f"{folder}: an encoder's folder holds tokenizer.json, and model.onnx or onnx/model.onnx."
         )
-    return OnnxEncoder(model, folder / _FILES[1])
+    return Blend(OnnxEncoder(model, folder / _FILES[1]))
 
 
 def _fetch() -> list[Path]:

@@ -1,6 +1,5 @@
 """Takes from each call the words that say why it was made."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from callgist.settings import Summarizing
 from callgist.summaries import Summary
 from callgist.summarizer.choice import Choice
 
-PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
 _SAME_REQUEST = 2  # Reason lines within this many utterances of the main one belong to it.
 _SHORT = 400  # characters; a longer lone utterance is a whole conversation with no speakers
 

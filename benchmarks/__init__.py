@@ -1,0 +1,1 @@
+"""Measures callgist, and writes the figures into docs/."""

@@ -1,0 +1,78 @@
+"""Finds clusters among unit vectors, and how many there are."""
+
+import numpy as np
+
+from callgist.arrays import Floats, Ints
+from callgist.reasons.encoders import unit
+
+# Chosen on uneven samples of banking77 and clinc150, as written and with small talk mixed in.
+_NEIGHBOURS, _STEPS = 20, 3
+_APART, _APART_UNSMOOTHED = 0.3, 0.72  # mean cosine distance at which two clusters stay two
+_SMALL, _ABSORBS = 0.012, 0.15  # a cluster under this share joins a larger one that is this similar
+_POINTS_A_NEIGHBOUR = 70
+_ALIKE = 0.65  # Centroids this similar are one reason in two wordings.
+
+
+def centre_of(vectors: Floats) -> Floats:
+    """Return what all the requests share. A few requests say little about that, so it is shrunk."""
+    return vectors.sum(axis=0) / np.float32(len(vectors) + 30)
+
+
+def nearest(vectors: Floats, centroids: Floats) -> tuple[Ints, Floats]:
+    """Return each vector's most similar centroid, and the similarity."""
+    blocks = (vectors[at : at + 10_000] @ centroids.T for at in range(0, len(vectors), 10_000))
+    places, similarities = zip(*((own.argmax(axis=1), own.max(axis=1)) for own in blocks), strict=True)
+    return np.concatenate(places), np.concatenate(similarities)
+
+
+def _smoothed(vectors: Floats, neighbours: int) -> Floats:
+    """Move each vector towards those that share its neighbours, so that a cluster of any shape contracts."""
+    from scipy.sparse import csr_array, eye_array
+
+    count = len(vectors)
+    near = np.argpartition(-vectors @ vectors.T, neighbours, axis=1)[:, : neighbours + 1]
+    links = csr_array((np.ones(near.size), near.ravel(), np.arange(0, near.size + 1, neighbours + 1)), (count, count))
+    graph = csr_array((links @ links.T).multiply(links + links.T > 0))
+    graph.data /= 2 * (neighbours + 1) - graph.data  # Jaccard
+    graph = graph - 0.5 * eye_array(count)
+    for _ in range(_STEPS):
+        vectors = unit(graph @ vectors)
+    return vectors
+
+
+def _centroids(vectors: Floats, cluster: Ints) -> tuple[Floats, Ints]:
+    _, cluster, sizes = np.unique(cluster, return_inverse=True, return_counts=True)
+    totals = np.zeros((len(sizes), vectors.shape[1]), np.float32)
+    np.add.at(totals, cluster, vectors)
+    return unit(totals), sizes
+
+
+def find_centroids(vectors: Floats, wanted: int | None = None) -> Floats:
+    """Return a centroid for each cluster. This is quadratic, so give it a sample of a few thousand vectors."""
+    from scipy.cluster.hierarchy import cut_tree, fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    if len(vectors) <= (wanted or 1):
+        return vectors
+    neighbours = min(_NEIGHBOURS, len(vectors) // _POINTS_A_NEIGHBOUR)
+    moved = _smoothed(vectors, neighbours) if neighbours else vectors
+    tree = linkage(squareform(np.clip(1 - moved @ moved.T, 0, 2), checks=False), "average")
+    if wanted:
+        return _centroids(vectors, cut_tree(tree, wanted)[:, 0])[0]
+    apart = np.interp(neighbours, (0, _NEIGHBOURS), (_APART_UNSMOOTHED, _APART))
+    cluster = fcluster(tree, apart, "distance") - 1
+    centroids, sizes = _centroids(vectors, cluster)
+    if len(large := np.flatnonzero(sizes >= _SMALL * len(vectors))):
+        host, similarity = nearest(centroids, centroids[large])
+        cluster = np.where(similarity > _ABSORBS, large[host], np.arange(len(sizes)))[cluster]
+    return _merged(*_centroids(vectors, cluster))
+
+
+def _merged(centroids: Floats, sizes: Ints) -> Floats:
+    """Join the two most similar clusters, for as long as any are alike."""
+    while (similar := np.triu(centroids @ centroids.T, 1)).max() > _ALIKE:
+        kept, gone = divmod(int(similar.argmax()), len(similar))
+        centroids[kept] = unit(centroids[kept] * sizes[kept] + centroids[gone] * sizes[gone])
+        sizes[kept] += sizes[gone]
+        centroids, sizes = np.delete(centroids, gone, axis=0), np.delete(sizes, gone)
+    return centroids
