@@ -159,6 +159,6 @@ def roughen(lines: list[str], words: Sequence[str], random: Random) -> list[str]
     style = random.random()
     lines = fragment(lines, random) if style < 0.3 else run_together(lines, random) if style < 0.5 else lines
     noise = random.random()
-    if noise < 0.3:
-        return mishear(lines, words, random.uniform(0.05, 0.35), random)
-    return strip_punctuation(lines) if noise < 0.55 else lines
+    if noise < 0.36:
+        return mishear(lines, words, random.uniform(0.08, 0.38), random)
+    return strip_punctuation(lines) if noise < 0.6 else lines

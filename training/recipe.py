@@ -18,7 +18,7 @@ from callgist.text.vocabulary import common_words
 from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse
 
-SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES = 8, 8, 4, 4
+SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES = 10, 12, 4, 4
 PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
 # The corpora name the same domain differently. Others are left without one.
 DOMAINS = {

@@ -12,8 +12,7 @@ def best_cover(utterance: Ints, word: Ints, weights: Floats, costs: Ints, budget
 
     Each (utterance, word) pair says that an utterance holds a word, and occurs once.
     """
-    from scipy.optimize import Bounds, LinearConstraint, milp
-    from scipy.sparse import csr_array, eye_array, hstack
+    import highspy  # SciPy's copy of this solver prints to standard output, where the summaries go.
 
     useful = (weights[word] > 0) & (costs[utterance] <= budget)
     density = np.bincount(utterance[useful], weights[word[useful]], len(costs)) / np.maximum(costs, 1)
@@ -22,17 +21,17 @@ def best_cover(utterance: Ints, word: Ints, weights: Floats, costs: Ints, budget
         return np.zeros(0, np.int64)
     candidates, column = np.unique(utterance[useful], return_inverse=True)
     words, row = np.unique(word[useful], return_inverse=True)
-    holds = csr_array((np.ones(len(row)), (row, column)))
-    is_utterance = np.arange(len(candidates) + len(words)) < len(candidates)
-    result = milp(
-        # A tiny cost for each utterance keeps out those that add nothing.
-        np.concatenate((np.full(len(candidates), 1e-4), -weights[words])),
-        integrality=is_utterance,
-        bounds=Bounds(0, 1),
-        constraints=[
-            LinearConstraint(hstack((holds, -eye_array(len(words)))), lb=0),
-            LinearConstraint(np.pad(costs[candidates], (0, len(words))), ub=budget),
-        ],
-        options={"mip_rel_gap": 0},
-    )
-    return candidates[result.x[is_utterance] > 0.5]
+    solver, size = highspy.Highs(), len(candidates) + len(words)
+    for option in (("output_flag", False), ("mip_rel_gap", 0.0), ("mip_heuristic_run_feasibility_jump", False)):
+        solver.setOptionValue(*option)
+    solver.addVars(size, np.zeros(size), np.ones(size))
+    # A tiny cost for each utterance keeps out those that add nothing.
+    solver.changeColsCost(size, np.arange(size), np.append(np.full(len(candidates), 1e-4), -weights[words]))
+    chosen = np.arange(len(candidates))
+    solver.changeColsIntegrality(len(chosen), chosen, np.ones(len(chosen), np.uint8))
+    solver.addRow(0, budget, len(chosen), chosen, costs[candidates])
+    for own in range(len(words)):  # A word counts only if a chosen utterance holds it.
+        holders = np.append(column[row == own], len(candidates) + own)
+        solver.addRow(0, np.inf, len(holders), holders, np.where(holders < len(candidates), 1, -1))
+    solver.run()
+    return candidates[np.array(solver.getSolution().col_value)[chosen] > 0.5]

@@ -21,7 +21,8 @@ from callgist.summarizer.targets import (
 from callgist.text import flags as F
 from callgist.text.pack import Batch
 
-WIDTH = 72
+WIDTH = 79
+_MAY_BE_REASON = -0.75  # scaled; the response to a less likely line is not looked at
 _PROMISING = -5.0  # A line under this for every section is left as the encoder scored it.
 
 
@@ -46,7 +47,9 @@ def describe_lines(
     chosen = _promising(logits, lines.offsets)
     rows = np.zeros((len(chosen), WIDTH), np.float32)
     chances = sigmoid(logits)
-    _scores_around(lines, np.clip(logits, -10, 6) / np.float32(4) + 1, chances, chosen, rows)
+    scaled = np.clip(logits, -10, 6) / np.float32(4) + 1
+    _scores_around(lines, scaled, chances, chosen, rows)
+    _response(lines, substance, len(batch.flags), scaled, chances, chosen, rows)
     _wording(lines, batch.token_flags, batch.tokens.shape, substance, len(batch.flags), chances, chosen, rows)
     utterance = lines.utterance[chosen]
     last = batch.tokens.offsets.searchsorted(lines.tokens[chosen + 1] - 1, "right") - 1
@@ -189,3 +192,38 @@ def _wording(
             out[65], out[66] = union & F.NEGATION != 0, union & F.UNIT != 0
             out[67], out[68] = union & (F.WEEKDAY | F.MONTH) != 0, shape[end - 1] & F.BEFORE_STOP != 0
             row += 1
+
+
+@kernel
+def _response(
+    lines: Lines, substance: Ints, stems: int, scaled: Floats, chances: Floats, chosen: Ints, rows: Floats
+) -> None:
+    """Fill columns 69 to 75: how the other side takes the line. They nod at a story, and take up a reason."""
+    role, said_in, row = lines.role, np.full(stems + 1, -1, np.int64), 0
+    for call in range(len(lines.offsets) - 1):
+        first, stop = lines.offsets[call], lines.offsets[call + 1]
+        best, before = -1.5, 0.0
+        for line in range(first, stop):
+            best = max(best, scaled[line, ACKNOWLEDGES])
+        for line in range(first, stop):
+            if row < len(chosen) and chosen[row] == line:
+                out, row = rows[row], row + 1
+                out[69], out[70], out[71] = _squash(before), -1.5, best
+                for near in range(max(first, line - 3), line):
+                    out[70] = max(out[70], scaled[near, ACKNOWLEDGES] if role[near] != role[line] else -1.5)
+                if scaled[line, REASON] > _MAY_BE_REASON:
+                    for token in range(lines.tokens[line], lines.tokens[line + 1]):
+                        said_in[substance[token] + 1] = line
+                    echoes, length, reply, replying = 0, 0, -1, True
+                    for near in range(line + 1, min(stop, line + 7)):
+                        if role[near] == role[line]:
+                            replying &= reply < 0
+                            continue
+                        reply = near if reply < 0 else reply
+                        for token in range(lines.tokens[near], lines.tokens[near + 1]):
+                            echoes += substance[token] >= 0 and said_in[substance[token] + 1] == line
+                            length += replying
+                    out[72], out[73] = _squash(echoes), 2 * _squash(length / 6)
+                    if reply >= 0:
+                        out[74], out[75] = scaled[reply, ACKNOWLEDGES], 1 / (reply - line)
+            before += chances[line, ACKNOWLEDGES]

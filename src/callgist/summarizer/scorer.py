@@ -6,12 +6,12 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from callgist.arrays import Floats, Ints, owners, sigmoid
-from callgist.summarizer.combiner import Combiner, fit_combiner
+from callgist.arrays import Bools, Floats, Ints, owners, sigmoid
+from callgist.summarizer.combiner import Combiner, Rows, fit_combiner
 from callgist.summarizer.encoder import Encoder, fit_encoder, new_encoder
 from callgist.summarizer.features import Papers, describe_lines, substance_of
 from callgist.summarizer.lines import Lines
-from callgist.summarizer.targets import SCORED, Targets
+from callgist.summarizer.targets import REASON, SCORED, Targets
 from callgist.text.pack import Batch
 from callgist.text.vocabulary import Vocabulary
 
@@ -92,16 +92,18 @@ def fit_scorer(
     values, weights = taught(before, SCORED)
     chosen, rows = describe_lines(batch, lines, substance, encoded, papers)
 
-    def combined(among: Ints) -> Combiner:
-        own = chosen[among]
-        steps = int(np.clip(len(among) // 16, 30 if base else 300, 6000))
-        arrays = rows[among], encoded[own, :SCORED], values[own], weights[own]
-        return fit_combiner(base and base.combiner, *arrays, steps, pace, random)
+    reason = (targets.values[:, REASON] > 0) & targets.known[:, REASON]
+    arrays = (own[chosen] for own in (encoded[:, :SCORED], values, weights, reason))
+    examples = Rows(rows, *arrays, chosen.searchsorted(lines.offsets))  # type: ignore[arg-type, call-arg]
+
+    def combined(among: Bools) -> Combiner:
+        calls = np.unique(owners(lines.offsets)[among])
+        return fit_combiner(base and base.combiner, examples, calls, pace, random)
 
     corrections = np.zeros((len(chosen), SCORED), np.float32)
     for held in range(FOLDS):
         out = fold[chosen] == held
-        corrections[out] = combined(np.flatnonzero(marked[chosen] & ~out)).corrections(rows[out])
+        corrections[out] = combined(marked & (fold != held)).corrections(rows[out])
     held_out = _combined(encoded, chosen, corrections)
 
     def loss(logits: Floats) -> float:
@@ -112,5 +114,5 @@ def fit_scorer(
     learned = (seen | np.array(base.learned if base else False)).tolist()
     calibration = base.calibration if base else [1.0, 0.0, 0.0]
     picks = targets.picks or (base.picks if base else 0.0)
-    scorer = Scorer(encoder, combined(np.flatnonzero(marked[chosen])), learned, picks, calibration)
+    scorer = Scorer(encoder, combined(marked), learned, picks, calibration)
     return Fitted(scorer, held_out, loss(held_out), None if before is None else loss(before))
