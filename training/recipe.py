@@ -18,7 +18,7 @@ from callgist.text.vocabulary import common_words
 from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse
 
-SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES = 10, 12, 4, 4
+SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES, BRIEF_COPIES = 10, 12, 4, 4, 20
 PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
 # The corpora name the same domain differently. Others are left without one.
 DOMAINS = {
@@ -121,6 +121,15 @@ def training_calls(
                 calls.append(parse(roughen(start, words, random), call.id, known=("reason", "personal")))
     for title, core in scenarios:
         calls += [altered(wrap(core, random) if copy else core, title) for copy in range(SCENARIO_COPIES)]
+    for title, core in scenarios:  # So that a short call does not have its greeting taken for a detail.
+        if any(line[0] == "c" and "{R " in line for line in core):
+            kept = [line for line in core if "{R " in line or "{" in line and random.random() < 0.6]
+            short = wrap(kept, random) if kept[0][0] == "c" else core
+            calls += [parse(roughen(swap_personal(short, random), words, random), title) for _ in range(2)]
+    for title, lines in blocks(DATA / "brief.txt"):
+        calls += [
+            parse(roughen(swap_personal(lines, random), words, random), title) for _ in range(BRIEF_COPIES)
+        ]
     for title, said in openings:
         told, reasons = ([line for line in said if ("{R " in line) == wanted] for wanted in (False, True))
         for reason in reasons * OPENING_COPIES:
@@ -161,7 +170,12 @@ def build_model(
     two_sided = masked_batch([call for call in calls if "multidogo" not in call.id], Masking())
     roles = train_roles(two_sided, common_words(two_sided, two_sided.forms))
     base = Model(language="en", cutter=cutter, roles=roles)
-    model = train_model(calls, Training(from_scratch=True, phrase_support=40), progress=progress, base=base)
+    model = train_model(
+        calls,
+        Training(from_scratch=True, phrase_threshold=0.5, phrase_support=40),
+        progress=progress,
+        base=base,
+    )
     model.domains.guesses = False
     model.notes = [
         "The bundled model: trained on spoken, model-written scenarios, multidogo, sgd, star, banking77 and clinc150.",

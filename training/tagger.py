@@ -6,7 +6,7 @@ from random import Random
 from callgist.masking.tagger import Tagger, train_tagger
 from callgist.text.pack import pack
 from training.augment import fragment, strip_punctuation, swap_personal
-from training.corpora import annotated, load, parse
+from training.corpora import DATA, annotated, blocks, load, parse
 
 COPIES = 6
 MULTIDOGO_CALLS = 1500  # Its labels miss spans, so more of it teaches the tagger to miss them too.
@@ -27,4 +27,7 @@ def build_tagger(corpora: Path, without: str | None = None) -> Tagger:
             lines = swap_personal(annotated(call), random)
             lines = fragment(lines, random) if copy % 3 == 2 else lines
             calls.append(parse(strip_punctuation(lines) if copy % 2 else lines, call.id))
+    for title, lines in blocks(DATA / "brief.txt") * 3:
+        lines = swap_personal(lines, random)
+        calls.append(parse(strip_punctuation(lines) if random.random() < 0.5 else lines, title))
     return train_tagger(pack(calls))

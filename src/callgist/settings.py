@@ -95,16 +95,16 @@ class Training:
     from_scratch: bool = False
     seed: int = 0
     topology: Topology = "concat"
-    common_speakers: int = 3
+    common_speakers: int = 1
     topics: int = 100
     emission: Emission = "words"
     speakers: tuple[str, ...] = ROLES  # roles or speaker labels that get HMM states of their own
     direct_moves: bool = False
     tune: bool = False
     phrases: bool = True
-    phrase_threshold: float = 0.5
-    phrase_support: int = 5
-    paths: int = 10
+    phrase_threshold: float = 0.3
+    phrase_support: int = 10
+    paths: int = 20
 
     def __post_init__(self) -> None:
         _check_choice("topology", self.topology, Topology)

@@ -15,7 +15,7 @@ from callgist.text import flags as F
 from callgist.text.pack import Batch
 from callgist.text.vocabulary import Vocabulary
 
-PENALTY = 0.5
+PENALTY = 1.0
 _ROLES, _POSITIONS = 4, 41  # Utterances past the fortieth share one position.
 
 

@@ -18,7 +18,6 @@ ORDINARY = 1 << 56  # usually written in lower case
 LISTED_NAME = 1 << 57
 FAMILIAR = 1 << 58  # common in calls, outside personal data
 GIVEN = 1 << 59  # a listed first name
-ASKS = F.ASK_NUMBER | F.ASK_SECRET | F.ASK_BIRTH | F.ASK_NAME | F.ASK_ADDRESS | F.ASK_PHONE | F.ASK_EMAIL
 SAYS_NOTHING = F.FILLER | F.HEDGE
 
 # What a token's capital letter says.
@@ -95,7 +94,7 @@ def _questions(flags: Ints, tokens: Ints, speaker: Ints, role: Ints, calls: Ints
                 substance += word & SAYS_NOTHING == 0
                 numbers += word & F.NUMERIC != 0
                 if token >= stop - _QUESTION_TOKENS:
-                    found |= word & (ASKS | F.ASK_WORD | F.QUIZ)
+                    found |= word & (F.ASKS | F.ASK_WORD | F.QUIZ)
                     if word & F.QUIZ and before & (F.FAVOURITE | F.ASK_SECRET):
                         found |= F.ASK_WORD
                 before = word

@@ -17,6 +17,7 @@ from callgist.masking.context import KINDS, NAME, NUMBER, context_of
 from callgist.masking.fields import is_card, is_phone, label_names, mask_metadata, names_in, placeholder
 from callgist.masking.names import mask_introduced, mask_repeats
 from callgist.masking.numbers import mask_numbers
+from callgist.masking.restraint import unmask_ordinary
 from callgist.masking.tagger import Tagger, bundled_tagger, describe, may_be_name
 from callgist.settings import Masking
 from callgist.text import flags as F
@@ -44,6 +45,7 @@ def find_personal(
     words = describe(batch, tagger.vocabulary)
     context, points = context_of(batch, words.flags), code_points(batch.text)
     kinds = tagger.tag(batch, words, context) if english else np.zeros(len(context.flags), np.int8)
+    unmask_ordinary(context, kinds)
     mask_contacts(context, points, kinds)
     mask_numbers(context, points, kinds)
     mask_introduced(context, kinds, english)

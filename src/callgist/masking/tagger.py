@@ -15,7 +15,6 @@ from callgist.chain.inference import one_voice, viterbi
 from callgist.jit import kernel
 from callgist.masking.context import (
     ADDRESS,
-    ASKS,
     FAMILIAR,
     KINDS,
     LISTED_NAME,
@@ -174,7 +173,7 @@ def _hash_features(context: Context, word: Ints, traits: Ints) -> tuple[Ints, In
                 offsets[sequences] = count
             else:
                 open_ = False
-            if flags[token] & (ASKS | F.ASK_WORD | F.ENDING):
+            if flags[token] & (F.ASKS | F.ASK_WORD | F.ENDING):
                 cue, cue_at = (flags[token] >> _ASK_SHIFT) & 255, token
     return values[: count * _WIDTH], offsets[: sequences + 1], places[:count]
 

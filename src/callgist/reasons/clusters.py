@@ -31,7 +31,9 @@ def _smoothed(vectors: Floats, neighbours: int) -> Floats:
 
     count = len(vectors)
     near = np.argpartition(-vectors @ vectors.T, neighbours, axis=1)[:, : neighbours + 1]
-    links = csr_array((np.ones(near.size), near.ravel(), np.arange(0, near.size + 1, neighbours + 1)), (count, count))
+    links = csr_array(
+        (np.ones(near.size), near.ravel(), np.arange(0, near.size + 1, neighbours + 1)), (count, count)
+    )
     graph = csr_array((links @ links.T).multiply(links + links.T > 0))
     graph.data /= 2 * (neighbours + 1) - graph.data  # Jaccard
     graph = graph - 0.5 * eye_array(count)

@@ -1,8 +1,11 @@
-"""Exact budgeted maximum coverage, as in Higashinaka et al.'s baselines (section 5.3)."""
+"""Budgeted maximum coverage: exact, as in Higashinaka et al.'s baselines (section 5.3), or greedy."""
+
+import heapq
 
 import numpy as np
 
 from callgist.arrays import Floats, Ints
+from callgist.jit import kernel
 
 MOST_UTTERANCES = 600  # In a longer call, only this many of the densest utterances are candidates.
 
@@ -22,7 +25,11 @@ def best_cover(utterance: Ints, word: Ints, weights: Floats, costs: Ints, budget
     candidates, column = np.unique(utterance[useful], return_inverse=True)
     words, row = np.unique(word[useful], return_inverse=True)
     solver, size = highspy.Highs(), len(candidates) + len(words)
-    for option in (("output_flag", False), ("mip_rel_gap", 0.0), ("mip_heuristic_run_feasibility_jump", False)):
+    for option in (
+        ("output_flag", False),
+        ("mip_rel_gap", 0.0),
+        ("mip_heuristic_run_feasibility_jump", False),
+    ):
         solver.setOptionValue(*option)
     solver.addVars(size, np.zeros(size), np.ones(size))
     # A tiny cost for each utterance keeps out those that add nothing.
@@ -35,3 +42,27 @@ def best_cover(utterance: Ints, word: Ints, weights: Floats, costs: Ints, budget
         solver.addRow(0, np.inf, len(holders), holders, np.where(holders < len(candidates), 1, -1))
     solver.run()
     return candidates[np.array(solver.getSolution().col_value)[chosen] > 0.5]
+
+
+@kernel
+def greedy_cover(offsets: Ints, word: Ints, values: Floats, costs: Ints, budget: int) -> Ints:
+    """Keep taking the utterance whose words, not yet covered, are worth most for its cost.
+
+    `offsets` gives each utterance's run of `word` and `values`.
+    """
+    covered, chosen = np.zeros(len(word), np.bool_), np.zeros(len(costs), np.bool_)
+    queue = [(-np.inf, utterance) for utterance in range(len(costs))]
+    while queue:  # Gains only fall, so an utterance that still leads once brought up to date is the best.
+        _, utterance = heapq.heappop(queue)
+        gain = 0.0
+        for at in range(offsets[utterance], offsets[utterance + 1]):
+            gain += 0.0 if covered[word[at]] else values[at]
+        if gain <= 0 or costs[utterance] > budget:
+            continue
+        if queue and (-gain / costs[utterance], utterance) > queue[0]:
+            heapq.heappush(queue, (-gain / costs[utterance], utterance))
+            continue
+        chosen[utterance], budget = True, budget - costs[utterance]
+        for at in range(offsets[utterance], offsets[utterance + 1]):
+            covered[word[at]] = True
+    return np.flatnonzero(chosen)

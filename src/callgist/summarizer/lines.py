@@ -140,14 +140,18 @@ def _choose(flags: Ints, gaps: Ints, odds: Floats) -> Ints:
             if gap == _BREAK:
                 new = odds[token] > _KEEP_APART and not before & F.DANGLING or length > 30
             else:
-                new = said >= _SHORTEST and odds[token] > _CUT - 0.1 * max(said - _LONG, 0)
+                new = said >= _SHORTEST + (gap == _WORD_GAP) and odds[token] > _CUT - 0.1 * max(
+                    said - _LONG, 0
+                )
                 new = (
                     new
                     and not before & (F.DANGLING | F.JOINER)
                     and not (before & F.NEGATION and before & F.FUNCTION)
                 )
                 ends = token + 2 >= len(gaps) or max(gaps[token + 1], gaps[token + 2]) >= _BREAK
-                new = new and not (ends and gap == _WORD_GAP and not word & (F.LEAD | F.JOINER))  # "thursday morning"
+                new = new and not (
+                    ends and gap == _WORD_GAP and not word & (F.LEAD | F.JOINER)
+                )  # "thursday morning"
             if word & F.ATTACHED and said >= _SHORTEST and (gap != _BREAK or length <= 30):
                 new = False
             elif new and conditional and (gap == _CLAUSE_GAP or opening and gap == _WORD_GAP):

@@ -10,12 +10,13 @@ from callgist.domain.counts import WordCounts, log_ratio
 from callgist.domain.cshmm import DomainModel, DomainReading
 from callgist.intent.voting import IntentModel
 from callgist.summarizer.choice import RANKED, UNLIMITED, Budget, Choice
-from callgist.summarizer.coverage import best_cover
+from callgist.summarizer.coverage import best_cover, greedy_cover
 from callgist.summarizer.targets import DETAIL, REASON
 from callgist.text import flags as F
 from callgist.text.pack import Batch
 
 _LEAD_LINES = 3
+OTHERS_WEIGHT = 0.5  # of an agent's words beside the caller's, for cshmm under a budget; chosen on star/dev
 _BASELINE_RATIO = 0.3  # the compression rate of the paper's best model
 
 
@@ -103,14 +104,20 @@ def _holdings(batch: Batch, part: slice) -> tuple[Ints, Ints, Ints, Ints]:
     return *np.divmod(pairs, max(len(order), 1)), counts[order], word[content][first[order]]
 
 
+def _costs(batch: Batch, budget: Budget, call: int, part: slice) -> tuple[Ints, int]:
+    """Return what each of a call's utterances costs, and how much may be spent."""
+    lengths = batch.lengths[part]
+    if budget.lines < UNLIMITED:
+        return np.ones_like(lengths), budget.lines
+    return lengths, int(budget.characters[call] if budget.given else _BASELINE_RATIO * lengths.sum())
+
+
 def _cover(batch: Batch, budget: Budget, weigh: Callable[[int, Ints, Ints], Floats]) -> Choice:
     def pick(call: int, part: slice) -> _Picked:
         utterance, word, counts, examples = _holdings(batch, part)
-        costs = batch.lengths[part]
-        limit = budget.characters[call] if budget.given else int(_BASELINE_RATIO * costs.sum())
-        if budget.lines < UNLIMITED:
-            costs, limit = np.ones_like(costs), budget.lines
-        chosen = best_cover(utterance, word, weigh(call, counts, examples), costs, limit)
+        chosen = best_cover(
+            utterance, word, weigh(call, counts, examples), *_costs(batch, budget, call, part)
+        )
         return _callers_first(chosen, batch.role[part])
 
     return _each_call(batch, pick)
@@ -142,16 +149,19 @@ def domain_dictionary(batch: Batch, budget: Budget, known: WordCounts, domain: I
 def class_speaker(batch: Batch, budget: Budget, model: DomainModel, reading: DomainReading) -> Choice:
     """Higashinaka et al.: the utterances that Viterbi gives to the call's domain.
 
-    Under a budget, the posterior of being in that domain ranks the utterances instead.
+    Under a budget, it covers the call's words instead, each weighing its count times the posterior that its
+    utterance is in that domain.
     """
     decoded = None if budget.given else model.summary(batch, reading)
 
     def pick(call: int, part: slice) -> _Picked:
         if decoded is not None:
             return _callers_first(np.flatnonzero(decoded[part]), batch.role[part])
-        order = np.argsort(-reading.particular[part], kind="stable")
-        return _callers_first(
-            _within(order, batch.lengths[part], budget.characters[call], budget.lines), batch.role[part]
-        )
+        utterance, word, counts, _ = _holdings(batch, part)
+        role = batch.role[part]
+        worth = reading.particular[part] * np.where(role == F.CALLER, 1, OTHERS_WEIGHT)
+        offsets = utterance.searchsorted(np.arange(len(role) + 1))
+        values = worth[utterance] * counts[word]
+        return _callers_first(greedy_cover(offsets, word, values, *_costs(batch, budget, call, part)), role)
 
     return _each_call(batch, pick)

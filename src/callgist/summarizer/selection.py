@@ -8,14 +8,15 @@ from callgist.arrays import Floats, Ints, sigmoid
 from callgist.jit import kernel
 from callgist.summarizer.choice import RANKED, Budget, Choice
 from callgist.summarizer.lines import Lines
+from callgist.summarizer.routine import usable_lines
 from callgist.summarizer.targets import DETAIL, FOLLOW_UP, OUTCOME, PICKED, REASON
 from callgist.text import flags as F
 from callgist.text.pack import Batch
 from callgist.text.tokens import code_points
 
 # For reason, detail, outcome and follow-up: the probability that opens a section, and that adds to it.
-_OPENS = (0.06, 0.25, 0.12, 0.15)
-_ADDS = (0.45, 0.45, 0.5, 0.5)
+_OPENS = (0.06, 0.25, 0.15, 0.25)
+_ADDS = (0.45, 0.45, 0.55, 0.62)
 _COMPLETES = 0.25  # enough for the rest of a sentence that is already in
 _SECTION_LINES, _MOST_LINES, _FEWEST_LINES = 3, 8, 4
 _FILLS_SHORT, _FILLS_BUDGET = 0.06, 0.02  # the least that a line needs, to fill a short summary or a budget
@@ -50,7 +51,10 @@ def select(
     worth = (
         chances[:, PICKED] if picks else np.maximum(chances[:, :PICKED].max(axis=1), chances[:, PICKED] / 2)
     )
-    usable = _usable(text, lines)
+    usable = usable_lines(lines, text.flags, text.shape, substance)
+    usable |= (
+        bool(picks) & (lines.role != F.SYSTEM) & (chances[:, PICKED] > _ADDS[DETAIL])
+    )  # Their people know best.
     candidates = np.flatnonzero(usable & ((worth > _FILLS_BUDGET) | (chances[:, REASON] > _OPENS[REASON])))
     call = lines.offsets.searchsorted(candidates, "right")
     candidates = candidates[np.lexsort((-worth[candidates], call))]
@@ -62,21 +66,6 @@ def select(
     )  # fmt: skip
     parts, offsets, reason = _write(text, lines, section, best, spare)
     return Choice(parts, offsets, reason, np.full(len(best), np.nan), ranking), evidence
-
-
-@kernel
-def _usable(text: _Text, lines: Lines) -> Ints:
-    """A line must be a person's, and say something by itself: never a bare "yes" or "Tuesday"."""
-    usable = np.zeros(len(lines.role), np.bool_)
-    for line in range(len(usable)):
-        words = said = 0
-        for token in range(lines.tokens[line], lines.tokens[line + 1]):
-            words += text.substance[token] >= 0 and not text.flags[token] & (
-                F.NUMERIC | F.WEEKDAY | F.MONTH | F.LETTER
-            )
-            said += not text.flags[token] & (F.LEAD | F.COURTESY) and not text.shape[token] & F.BRACKETED
-        usable[line] = lines.role[line] != F.SYSTEM and (words >= 1 and said >= 2 or said >= 5)
-    return usable
 
 
 @kernel

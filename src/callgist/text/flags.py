@@ -51,7 +51,11 @@ QUIZ = 1 << 46  # what security questions ask about
 FAVOURITE = 1 << 47  # "first" pet, "favourite" team
 COPULA = 1 << 48
 SPELLS = 1 << 49  # "k as in kilo"
+THANKS = 1 << 50
+SERVICE = 1 << 51  # what a script thanks for, or offers
+REQUEST = 1 << 52  # how credentials are asked for
 FILLER = FUNCTION | COURTESY | LEAD | BACKCHANNEL  # Every other word has substance.
+ASKS = ASK_NUMBER | ASK_SECRET | ASK_BIRTH | ASK_NAME | ASK_ADDRESS | ASK_PHONE | ASK_EMAIL
 NUMERIC = DIGITS | CODE | DIGIT_WORD | TENS | SCALE | ORDINAL
 
 # How one token is written, and what stands between it and the token before.
