@@ -20,7 +20,6 @@ from callgist import Model, Training
 from callgist.arrays import Ragged
 from callgist.chain.hmm import baum_welch, normalise, observe
 from callgist.chain.inference import Steps
-from callgist.cli import callgist as command
 from callgist.domain.topologies import connect
 from callgist.formats.writers import json_lines
 from callgist.intent.voting import intent_labels, train_intent
@@ -29,7 +28,7 @@ from callgist.text.pack import pack
 from callgist.text.vocabulary import Vocabulary
 from training.corpora import load
 
-CALLS = 10_000
+CALLS = 15_000
 EXAMPLE = Path(__file__).parent.parent / "examples" / "billing-01.txt"
 
 
@@ -60,9 +59,22 @@ def long_calls(corpora: Path, count: int) -> Path:
     return path
 
 
-def _summarize(source: Path, *options: str) -> float:
-    arguments = ["summarize", str(source), "-o", str(scratch("out.jsonl")), *options]
-    return best_time(lambda: command.main(arguments, standalone_mode=False), 4)
+def run(*arguments: object) -> None:
+    """Run the command in a new process."""
+    subprocess.run([sys.executable, "-m", "callgist", *map(str, arguments)], check=True, capture_output=True)
+
+
+def _rate(corpora: Path, *options: str) -> float:
+    """Return calls a second, file to file. Start-up, which is the time for one call, is set aside."""
+    one, many = (
+        best_time(
+            lambda count=count: run(
+                "summarize", long_calls(corpora, count), "-o", scratch("out.jsonl"), *options
+            )
+        )
+        for count in (1, CALLS)
+    )
+    return CALLS / (many - one)
 
 
 def _end_to_end(corpora: Path) -> list[list[str]]:
@@ -72,13 +84,14 @@ def _end_to_end(corpora: Path) -> list[list[str]]:
         for name, summarise in ((name, peers.sumy(name)) for name in peers.SUMY_METHODS)
     }
     fastest = max(rates, key=rates.get)
-    star = [callgist.Call(domain=call.domain, utterances=call.utterances) for call in load(corpora, "star/train")]
+    star = [
+        callgist.Call(domain=call.domain, utterances=call.utterances) for call in load(corpora, "star/train")
+    ]
     peers.train_crfsuite(load(corpora, "spoken/train"), scratch("crf"))
     pipeline = peers.papers_pipeline(callgist.train(star, from_scratch=True, **PAPERS), scratch("crf"))
     theirs = 500 / best_time(lambda: pipeline(long_calls(corpora, 500), scratch("peer.jsonl")))
-    source = long_calls(corpora, CALLS)
-    plain, masked = (CALLS / _summarize(source, "--jobs", "1", *more) for more in (["--no-redact"], []))
-    both = CALLS / _summarize(source, "--jobs", "2")
+    plain, masked = _rate(corpora, "--jobs", "1", "--no-redact"), _rate(corpora, "--jobs", "1")
+    both = _rate(corpora, "--jobs", "2")
     sumy = f"sumy's {fastest.replace('_', ' ').title().replace(' ', '')}"
     return [
         [work, f"{ours:,.0f} calls/s", peer, f"{other:,.0f} calls/s", f"**{ours / other:.1f}**", target]
@@ -92,15 +105,14 @@ def _end_to_end(corpora: Path) -> list[list[str]]:
     ]
 
 
-def _baum_welch() -> tuple[float, float]:
+def _baum_welch(way: str) -> tuple[float, float]:
     """The paper's concat3 on six domains: 18 states, two speakers, 100 topics; 1,000 calls, 10 iterations."""
     random, steps = np.random.default_rng(0), 140_000
     hmm = connect([normalise(random.uniform(0.5, 1.5, (2, 101, 9)), 1)])
     order = Steps(np.arange(0, steps + 1, 140), random.integers(2, size=steps, dtype=np.int8))
     seen = observe(order, Ragged(random.integers(101, size=steps), np.arange(steps + 1)), 101)
-    theirs = min(
-        best_time(lambda way=way: peers.hmmlearn_model(hmm, 10, way).fit(seen.symbols.values[:, None], [140] * 1000), 1)
-        for way in ("scaling", "log")
+    theirs = best_time(
+        lambda: peers.hmmlearn_model(hmm, 10, way).fit(seen.symbols.values[:, None], [140] * 1000), 2
     )
     return best_time(lambda: baum_welch(hmm, seen, 10, 0.0)), theirs
 
@@ -111,13 +123,17 @@ def _crf_training(corpora: Path) -> tuple[float, float]:
 
     def ours() -> float:
         batch = pack(calls)
-        words = Vocabulary(["", *sorted(set(batch.tokens.words))])
-        settings, batch = Training(phrases=False), replace(batch, forms=batch.tokens.words)  # digits too, as theirs
-        return train_intent(batch, intent_labels(batch)[0], np.arange(len(calls)), words, settings, None)[1].loss
+        words = Vocabulary(batch.tokens.words)
+        settings, batch = (
+            Training(phrases=False),
+            replace(batch, forms=batch.tokens.words),
+        )  # digits too, as theirs
+        return train_intent(batch, intent_labels(batch)[0], np.arange(len(calls)), words, settings, None)[
+            1
+        ].loss
 
     options = {"feature.possible_states": True, "feature.possible_transitions": True}
     losses = np.array(peers.train_crfsuite(calls, scratch("crf"), **options))
-    print("CRF loss", ours(), losses[-1])
     needed = int(np.argmax(losses <= max(ours(), losses[-1]) * 1.0001)) + 1
     theirs = best_time(lambda: peers.train_crfsuite(calls, scratch("crf"), max_iterations=needed, **options))
     return best_time(ours), theirs
@@ -133,14 +149,17 @@ def _one_call() -> tuple[float, float]:
         [sys.executable, "-m", "callgist", "summarize", str(EXAMPLE)],
         [sys.executable, "-c", script, "luhn", f"--file={EXAMPLE}", "--format=plaintext", "--length=8"],
     )
-    ours, theirs = (best_time(lambda own=own: subprocess.run(own, check=True, capture_output=True), 7) for own in commands)
+    ours, theirs = (
+        best_time(lambda own=own: subprocess.run(own, check=True, capture_output=True), 7) for own in commands
+    )
     return ours, theirs
 
 
 def against_peers(corpora: Path) -> str:
     rows = _end_to_end(corpora)
     for work, (ours, theirs), peer, target in (
-        ("Baum-Welch", _baum_welch(), "hmmlearn", "20"),
+        ("Baum-Welch", _baum_welch("log"), "hmmlearn, as it comes", "20"),
+        ("The same", _baum_welch("scaling"), "hmmlearn, with `scaling`", "20"),
         ("CRF training, from text", _crf_training(corpora), "python-crfsuite", "3"),
         ("One call from the command line", _one_call(), "sumy's command", "1"),
     ):

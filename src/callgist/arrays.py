@@ -54,38 +54,61 @@ def sigmoid(logits: Floats) -> Floats:
 @kernel
 def sum_rows(table: Floats, items: Ints, offsets: Ints) -> Floats:
     """Return, for each row of items, the sum of the table's rows that they name."""
-    totals = np.zeros((len(offsets) - 1, table.shape[1]), table.dtype)
+    width = table.shape[1]
+    totals = np.zeros((len(offsets) - 1, width), table.dtype)
+    flat = table.ravel()
+    # A loop over a few columns costs more than its sums, so the usual widths keep theirs in registers.
     for row in range(len(offsets) - 1):
-        for item in range(offsets[row], offsets[row + 1]):
-            source = np.uint32(items[item])
-            for column in range(table.shape[1]):
-                totals[row, column] += table[source, column]
+        first, stop, done = np.uint64(offsets[row]), np.uint64(offsets[row + 1]), 0
+        while width - done >= 4:
+            a = b = c = d = totals[row, done]
+            for item in range(first, stop):
+                at = np.uint64(items[item] * width + done)
+                a, b = a + flat[at], b + flat[at + np.uint64(1)]
+                c, d = c + flat[at + np.uint64(2)], d + flat[at + np.uint64(3)]
+            totals[row, done], totals[row, done + 1], totals[row, done + 2], totals[row, done + 3] = (
+                a,
+                b,
+                c,
+                d,
+            )
+            done += 4
+        if width - done >= 2:
+            a = b = totals[row, done]
+            for item in range(first, stop):
+                at = np.uint64(items[item] * width + done)
+                a, b = a + flat[at], b + flat[at + np.uint64(1)]
+            totals[row, done], totals[row, done + 1] = a, b
+            done += 2
+        if width > done:
+            a = totals[row, done]
+            for item in range(first, stop):
+                a += flat[np.uint64(items[item] * width + done)]
+            totals[row, done] = a
     return totals
 
 
 @kernel
 def spread_rows(table: Floats, items: Ints, offsets: Ints, amounts: Floats) -> None:
-    """Add each row's amounts to the table's rows that its items name: the transpose of sum_rows."""
+    """Add each row's amounts to the table's rows that its items name. The table must be contiguous."""
+    width, flat = table.shape[1], table.ravel()
     for row in range(len(offsets) - 1):
-        for item in range(offsets[row], offsets[row + 1]):
-            target = np.uint32(items[item])
-            for column in range(table.shape[1]):
-                table[target, column] += amounts[row, column]
+        first, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for column in range(0, width - 1, 2):  # in pairs, for the same reason as above
+            a, b = amounts[row, column], amounts[row, column + 1]
+            for item in range(first, stop):
+                at = np.uint64(items[item] * width + column)
+                flat[at] += a
+                flat[at + np.uint64(1)] += b
+        for item in range(first, stop if width % 2 else first):
+            flat[np.uint64(items[item] * width + width - 1)] += amounts[row, width - 1]
 
 
-@kernel
 def multiply(rows: Floats, weights: Floats) -> Floats:
-    """Return rows @ weights. Unlike BLAS, a row's result never depends on its place in the batch."""
-    inner, width = weights.shape
-    product = np.zeros((len(rows), width), np.float32)
-    for row in range(len(rows)):
-        for i in range(0, inner - 3, 4):
-            a, b, c, d = rows[row, i], rows[row, i + 1], rows[row, i + 2], rows[row, i + 3]
-            for j in range(width):
-                product[row, j] += (
-                    a * weights[i, j] + b * weights[i + 1, j] + c * weights[i + 2, j] + d * weights[i + 3, j]
-                )
-        for i in range(inner - inner % 4, inner):
-            for j in range(width):
-                product[row, j] += rows[row, i] * weights[i, j]
-    return product
+    """Return rows @ weights, with both rounded so that a row's result never depends on its place in the batch.
+
+    BLAS adds in an order that depends on the matrix's size. On these grids every sum under 128 is exact in
+    float32, so the order cannot matter.
+    """
+    rounded = rows * np.float32(1 << 7)
+    return np.rint(rounded, out=rounded) @ (np.rint(weights * np.float32(1 << 10)) / np.float32(1 << 17))

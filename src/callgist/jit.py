@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,16 +38,25 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
+class _Cache(caching.FunctionCache):
+    """Loads machine code without first importing the whole compiler, which would double the time to start."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function on first use."""
+    compiled: Any = numba.njit(**_OPTIONS)(function)
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        compiled._cache = _Cache(function)
     except RuntimeError:  # Numba can write neither beside the package nor under the home folder.
-        folder = None if numba.config.CACHE_DIR else _private_folder()  # type: ignore[attr-defined]
-        if folder is None:
-            return cast(Function, numba.njit(**_OPTIONS)(function))
-        numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(folder)  # type: ignore[attr-defined]
-        return kernel(function)
+        if not numba.config.CACHE_DIR and (folder := _private_folder()):  # type: ignore[attr-defined]
+            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(folder)  # type: ignore[attr-defined]
+            return kernel(function)
+    return cast(Function, compiled)
 
 
 def _private_folder() -> Path | None:

@@ -9,6 +9,8 @@ import numpy as np
 from callgist.arrays import Floats, Ints, Ragged, spread_rows, sum_rows
 from callgist.chain.inference import Chain, exponentiate, one_voice, smooth
 
+_CURVATURE = 0.005  # of the loss, for each use of a feature
+
 
 class Crf(msgspec.Struct):
     weights: np.ndarray  # [feature, label] float32
@@ -93,7 +95,7 @@ def fit_crf(
     evaluate = objective(compact, len(used), labels, penalty, centre)
     # Frequent features curve the loss far more than rare ones. Evening that out saves most of the iterations.
     uses = np.concatenate((counts[used], np.full(labels, len(examples.labels))))
-    scale = np.repeat((2 * penalty + 0.005 * uses) ** -0.5, labels)
+    scale = np.repeat((2 * penalty + _CURVATURE * uses) ** -0.5, labels)
 
     def scaled(point: Floats) -> tuple[float, Floats]:
         loss, gradient = evaluate(point * scale)

@@ -13,6 +13,8 @@ from callgist.arrays import Floats, Ints
 from callgist.jit import kernel
 
 _LEAST_EVIDENCE = -150.0  # Relative to a step's best state. It keeps the scaled recursion from underflowing.
+_MOST_UNROLLED = 12
+Fixed = tuple[int, ...]
 
 
 class Chain(msgspec.Struct):
@@ -52,14 +54,16 @@ def exponentiate(scores: Floats) -> tuple[Floats, float]:
 def smooth(chain: Chain, evidence: Floats, steps: Steps, count_moves: bool = False) -> Posterior:
     """Return P(state | whole sequence) for every step, given [step, state] evidence."""
     states, moves = np.empty_like(evidence), np.zeros_like(chain.transitions)
-    total = _smooth(chain.start, chain.transitions, evidence, *steps, states, moves, count_moves)
+    total = _smooth(
+        _fixed(evidence), chain.start, chain.transitions, evidence, *steps, states, moves, count_moves
+    )
     return Posterior(states, moves * chain.transitions, total)
 
 
 def viterbi(chain: Chain, scores: Floats, steps: Steps) -> Ints:
     """Return the best state for every step, given [step, state] log evidence."""
     start, transitions = _logs(chain)
-    return _viterbi(start, transitions.swapaxes(2, 3).copy(), scores, *steps)
+    return _viterbi(_fixed(scores), start, transitions.swapaxes(2, 3).copy(), scores, *steps)
 
 
 def n_best(chain: Chain, scores: Floats, steps: Steps, count: int) -> Paths:
@@ -67,6 +71,11 @@ def n_best(chain: Chain, scores: Floats, steps: Steps, count: int) -> Paths:
     paths = Paths(np.zeros((count, len(scores)), np.int8), np.full((len(steps.offsets) - 1, count), -np.inf))
     _n_best(*_logs(chain), scores, *steps, *paths)
     return paths
+
+
+def _fixed(evidence: Floats) -> Fixed:
+    """A tuple's length is part of its type, so a kernel is compiled for that many states, with its loops unrolled."""
+    return (0,) * evidence.shape[1] if evidence.shape[1] <= _MOST_UNROLLED else ()
 
 
 def _logs(chain: Chain) -> tuple[Floats, Floats]:
@@ -89,10 +98,10 @@ def _subtract_best(scores: Floats) -> float:
 
 @kernel
 def _smooth(
-    start: Floats, transitions: Floats, evidence: Floats, offsets: Ints, voices: Ints,
+    fixed: Fixed, start: Floats, transitions: Floats, evidence: Floats, offsets: Ints, voices: Ints,
     states: Floats, moves: Floats, count_moves: bool,
 ) -> float:  # fmt: skip
-    size = evidence.shape[1]
+    size = len(fixed) or evidence.shape[1]
     scale, backward, ahead = np.empty(len(evidence)), np.empty(size), np.empty(size)
     log_likelihood, product = 0.0, 1.0
     for sequence in range(len(offsets) - 1):
@@ -142,9 +151,11 @@ def _smooth(
 
 
 @kernel
-def _viterbi(start: Floats, arrivals: Floats, scores: Floats, offsets: Ints, voices: Ints) -> Ints:
+def _viterbi(
+    fixed: Fixed, start: Floats, arrivals: Floats, scores: Floats, offsets: Ints, voices: Ints
+) -> Ints:
     """`arrivals` is the log transitions as [voice, next voice, next state, state]."""
-    size = scores.shape[1]
+    size = len(fixed) or scores.shape[1]
     path = np.zeros(len(scores), np.int32)
     longest = 0
     for sequence in range(len(offsets) - 1):

@@ -1,5 +1,6 @@
 """The `callgist` command."""
 
+import gc
 import os
 import sys
 import warnings
@@ -31,6 +32,10 @@ def main() -> None:
     """Run the command. Exit status: 0 if all went well, 1 if anything was refused, 2 for a wrong command line."""
     # Batches already run on every core, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000, 50)  # Imports and batches make many objects, and few cycles.
+    bytes(
+        30 << 20
+    )  # Once it has freed so large a block, glibc keeps batches' arrays instead of mapping them anew.
     warnings.simplefilter("always", CallgistWarning)
     warnings.showwarning = lambda message, *_, **__: say(str(message))
     try:
@@ -44,4 +49,5 @@ def main() -> None:
     except (CallgistError, OSError, MemoryError) as error:
         say(str(error) if isinstance(error, CallgistError) else f"Stopped: {error or 'out of memory'}")
         status = 2 if isinstance(error, UsageError) else 1
+    gc.freeze()  # Python would spend a tenth of a second on a last collection.
     sys.exit(status or 0)

@@ -85,7 +85,7 @@ def _known_names(batch: Batch, settings: Masking) -> tuple[Ints, Ints]:
 @kernel
 def _spans(kinds: Ints, start: Ints, end: Ints, shape: Ints) -> Ints:
     """Join neighbouring tokens of one kind into rows of (start, end, kind)."""
-    spans, count = np.empty((np.count_nonzero(kinds), 3), np.int64), 0
+    spans, count = np.empty((len(kinds), 3), np.int64), 0
     for token in range(len(kinds)):
         if kinds[token]:
             if shape[token] & F.FIRST or kinds[token - 1] != kinds[token]:

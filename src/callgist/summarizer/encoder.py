@@ -16,6 +16,10 @@ from callgist.text.table import word_table
 from callgist.text.vocabulary import Vocabulary
 
 DIMENSIONS, FILTERS, WINDOW = 64, 64, 3
+_STEPS, _LARGEST = (
+    512,
+    10_000,
+)  # integers to one unit of response, and the most that three can add without overflow
 _LINES_A_STEP = 256
 _WORD_DROPOUT, _FILTER_DROPOUT = 0.22, 0.25
 _RATE, _VECTOR_RATE, _GRAM_RATE, _DECAY = 0.004, 0.03, 0.07, 0.3
@@ -34,7 +38,7 @@ class Encoder(msgspec.Struct):
         """Return each line's log odds for each head."""
         number, word = self.vocabulary.number(batch.forms), batch.tokens.word
         responses = multiply(general_vectors(batch) + self.vectors[number], self.filters)
-        pooled = _pool(responses, word, lines.tokens, self.role_bias, lines.role)
+        pooled = _pool(_in_integers(responses), 1 / _STEPS, word, lines.tokens, self.role_bias, lines.role)
         sparse = sum_rows(self.grams, *words_and_pairs(number, word, lines.tokens))
         return multiply(pooled, self.output) + sparse + self.bias[lines.role]
 
@@ -61,25 +65,36 @@ def general_vectors(batch: Batch) -> Floats:
 
 
 @kernel
-def _pool(responses: Floats, word: Ints, tokens: Ints, role_bias: Floats, role: Ints) -> Floats:
-    """Return each filter's strongest response in each line, rectified."""
-    pooled = np.empty((len(role), FILTERS), np.float32)
-    best, nothing = np.empty(FILTERS, np.float32), np.float32(0)
+def _pool(responses: Floats, scale: float, word: Ints, tokens: Ints, role_bias: Floats, role: Ints) -> Floats:
+    """Return each filter's strongest response in each line, rectified. The last row of responses is zeros."""
+    pooled, flat = np.empty((len(role), FILTERS), np.float32), responses.ravel()
+    best, row, edge = np.empty(FILTERS, responses.dtype), WINDOW * FILTERS, len(responses) - 1
     for line in range(len(role)):
         first, stop = tokens[line], tokens[line + 1]
         for j in range(FILTERS):
-            best[j] = -1e9
+            best[j] = -3 * _LARGEST
         for token in range(first, stop):
-            left, here = np.uint32(word[max(token - 1, first)]), np.uint32(word[token])
-            right = np.uint32(word[min(token + 1, stop - 1)])
-            has_left, has_right = np.float32(token > first), np.float32(token + 1 < stop)
-            for j in range(FILTERS):
-                value = has_left * responses[left, j] + responses[here, FILTERS + j]
-                value += has_right * responses[right, 2 * FILTERS + j]
-                best[j] = value if value > best[j] else best[j]
+            left = np.uint64((word[token - 1] if token > first else edge) * row)
+            here = np.uint64(word[token] * row + FILTERS)
+            right = np.uint64((word[token + 1] if token + 1 < stop else edge) * row + 2 * FILTERS)
+            for j in range(np.uint64(FILTERS)):  # type: ignore[assignment]
+                best[j] = max(
+                    best[j], responses.dtype.type(flat[left + j] + flat[here + j] + flat[right + j])
+                )
         for j in range(FILTERS):
-            pooled[line, j] = max(best[j] + role_bias[role[line], j], nothing)
+            value = np.float32(best[j]) * np.float32(scale) + role_bias[role[line], j]
+            pooled[line, j] = max(value, np.float32(0))
     return pooled
+
+
+@kernel
+def _in_integers(responses: Floats) -> Ints:
+    """Pooling is four times as fast on 16-bit integers, whose rounding is far below the responses' noise."""
+    rounded = np.zeros((len(responses) + 1, responses.shape[1]), np.int16)
+    source, target, most = responses.ravel(), rounded.ravel(), np.float32(_LARGEST)
+    for at in range(len(source)):
+        target[at] = np.int16(np.rint(min(max(source[at] * np.float32(_STEPS), -most), most)))
+    return rounded
 
 
 @kernel
@@ -111,7 +126,8 @@ def gradients(encoder: Encoder, sample: Sample) -> tuple[Floats, Floats, list[Fl
     places = np.arange(len(sample.number), dtype=np.int32)
     inputs = sample.general + encoder.vectors[sample.number]
     responses = inputs @ encoder.filters
-    pooled = _pool(responses, places, sample.tokens, encoder.role_bias, sample.role) * sample.kept
+    padded = np.pad(responses, ((0, 1), (0, 0)))
+    pooled = _pool(padded, 1.0, places, sample.tokens, encoder.role_bias, sample.role) * sample.kept
     sparse = sum_rows(encoder.grams, *words_and_pairs(sample.number, places, sample.tokens))
     errors = (
         sigmoid(pooled @ encoder.output + sparse + encoder.bias[sample.role]) - sample.values

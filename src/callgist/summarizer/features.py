@@ -15,6 +15,7 @@ from callgist.summarizer.targets import (
     HEADS,
     INVITES,
     OUTCOME,
+    PICKED,
     REASON,
     SCORED,
 )
@@ -23,7 +24,7 @@ from callgist.text.pack import Batch
 
 WIDTH = 79
 _MAY_BE_REASON = -0.75  # scaled; the response to a less likely line is not looked at
-_PROMISING = -5.0  # A line under this for every section is left as the encoder scored it.
+_PROMISING = -3.0  # A line under this for every section is left as the encoder scored it.
 
 
 class Papers(NamedTuple):
@@ -68,10 +69,10 @@ def _promising(logits: Floats, offsets: Ints) -> Ints:
             top = max(top, logits[line, REASON])
         for line in range(offsets[call], offsets[call + 1]):
             best = max(
-                logits[line, 0], logits[line, 1], logits[line, 2], logits[line, 3], logits[line, 4] - 1
+                logits[line, DETAIL], logits[line, OUTCOME], logits[line, FOLLOW_UP], logits[line, PICKED] - 1
             )
             chosen[count] = line
-            count += best > _PROMISING or logits[line, REASON] > top - 1
+            count += best > _PROMISING or logits[line, REASON] > min(top - 1, _PROMISING - 1.5)
     return chosen[:count]
 
 

@@ -49,7 +49,7 @@ def detect(text: str, characters: Ints, tokens: Tokens, offsets: Ints, expected:
     row = np.fromiter(map(rows.get, tokens.words, repeat(0)), np.int32, len(tokens.words))
     hits = sum_rows(table[row], tokens.word, offsets).tolist()
     latin = "en" if expected == "ja" else expected
-    any_japanese = not text.isascii() and _JAPANESE.search(text) is not None
+    any_japanese = not text.isascii() and _JAPANESE.search("".join(tokens.words)) is not None
     found = []
     for call, (counts, words) in enumerate(zip(hits, np.diff(offsets).tolist(), strict=True)):
         start, stop = characters[call : call + 2] if any_japanese else (0, 0)

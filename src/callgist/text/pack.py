@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
-from operator import attrgetter
+from itertools import count
 
 import numpy as np
 
@@ -116,10 +115,11 @@ class Batch:
 
 def pack(calls: Sequence[Call], language: str = "en") -> Batch:
     """Tokenise calls as the given language."""
-    utterances = list(chain.from_iterable(call.utterances for call in calls))
-    texts = list(map(attrgetter("text"), utterances))
+    utterances = [said for call in calls for said in call.utterances]
+    texts = [said.text for said in utterances]
     characters = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    text = "\n".join([*texts, ""])
+    texts.append("")
+    text = "\n".join(texts)
     if language == "ja":
         from callgist.text.japanese import tokenise_japanese
 
@@ -129,9 +129,7 @@ def pack(calls: Sequence[Call], language: str = "en") -> Batch:
         words = list(map(describer(language), tokens.words))
     flags, stems, forms = zip(*words, strict=True) if words else ((), (), ())
     voices: defaultdict[tuple[str | None, str | None], int] = defaultdict(count().__next__)
-    speaker = np.fromiter(
-        map(voices.__getitem__, map(attrgetter("speaker", "role"), utterances)), np.int32, len(texts)
-    )
+    speaker = np.array([voices[said.speaker, said.role] for said in utterances], np.int32)
     named = [role or role_of(label) for label, role in voices]
     roles = np.array([F.UNKNOWN if role is None else ROLES.index(role) for role in named], np.int8)
     offsets = offsets_of([len(call.utterances) for call in calls])
