@@ -28,11 +28,7 @@ def ours(calls: list[Call], tagger: Tagger | None = None) -> Spans:
     batch = pack(calls)
     kinds, tokens = find_personal(batch, Masking(), tagger)[0], batch.tokens
     return [
-        [
-            (tokens.start[token] - base, tokens.end[token] - base)
-            for token in range(first, stop)
-            if kinds[token]
-        ]
+        [(tokens.start[token] - base, tokens.end[token] - base) for token in range(first, stop) if kinds[token]]
         for base, first, stop in zip(batch.characters, tokens.offsets, tokens.offsets[1:], strict=False)
     ]
 
@@ -48,17 +44,13 @@ def _presidio() -> Callable[[str], Iterable]:
     import en_core_web_sm  # conda-forge: spacy-model-en_core_web_sm
 
     models = [{"lang_code": "en", "model_name": en_core_web_sm.__name__}]
-    engine = NlpEngineProvider(
-        nlp_configuration={"nlp_engine_name": "spacy", "models": models}
-    ).create_engine()
+    engine = NlpEngineProvider(nlp_configuration={"nlp_engine_name": "spacy", "models": models}).create_engine()
     analyser = AnalyzerEngine(nlp_engine=engine)
     return lambda text: analyser.analyze(text, "en", _ENTITIES)
 
 
 def presidio(calls: list[Call]) -> Spans:
-    return [
-        [(own.start, own.end) for own in _presidio()(said.text)] for call in calls for said in call.utterances
-    ]
+    return [[(own.start, own.end) for own in _presidio()(said.text)] for call in calls for said in call.utterances]
 
 
 def words(calls: list[Call], masked: Spans) -> Iterator[tuple[str, str | None, bool]]:
@@ -70,16 +62,8 @@ def words(calls: list[Call], masked: Spans) -> Iterator[tuple[str, str | None, b
         for index, (said, own) in enumerate(zip(call.utterances, spans, strict=False)):
             for word in _WORD.finditer(said.text):
                 first, stop = word.span()
-                kinds = [
-                    mark.kind
-                    for mark, (at, start, end) in marked
-                    if at == index and start < stop and first < end
-                ]
-                yield (
-                    word[0],
-                    kinds[0] if kinds else None,
-                    any(start < stop and first < end for start, end in own),
-                )
+                kinds = [mark.kind for mark, (at, start, end) in marked if at == index and start < stop and first < end]
+                yield (word[0], kinds[0] if kinds else None, any(start < stop and first < end for start, end in own))
 
 
 def _shares(counted: Iterable[tuple[str, bool]]) -> dict[str, float]:
@@ -116,9 +100,7 @@ def left_out(corpora: Path) -> str:
             counted += [("marked", masked)] * bool(kind) + [("long", masked)] * bool(kind and digits >= 4)
             counted += [("other", masked)] * (not kind and not digits)
         rows.append([domain, *(_shares(counted).get(name, "-") for name in ("marked", "long", "other"))])
-    return table(
-        ["Domain left out", "Marked words", "With four or more digits", "Unmarked words, no digits"], rows
-    )
+    return table(["Domain left out", "Marked words", "With four or more digits", "Unmarked words, no digits"], rows)
 
 
 TABLES = {"masking": by_kind, "masking-left-out": left_out}

@@ -92,8 +92,7 @@ def compression(corpora: Path) -> str:
         labelled = _run(paper, "cshmm", _ratio(paper, ratio))
         rows.append([str(ratio), *map(_mean, (tf, dd, labelled, own)), *tests])
     return table(
-        ["`--ratio`", "`tf`", "`dd`", "`cshmm`, `--paper`", "`cshmm`", "p against `tf`", "p against `dd`"],
-        rows,
+        ["`--ratio`", "`tf`", "`dd`", "`cshmm`, `--paper`", "`cshmm`", "p against `tf`", "p against `dd`"], rows
     )
 
 
@@ -116,13 +115,9 @@ def variants(corpora: Path) -> str:
             calls = load(corpora, f"star/{split}")
             analysis = _star(corpora, own, calls)
             row.append(_mean(_run(analysis, "cshmm", _ratio(analysis, 0.3))))
-        hidden = Analysis(
-            pack([msgspec.structs.replace(call, domain=None) for call in calls]), analysis.model
-        )
+        hidden = Analysis(pack([msgspec.structs.replace(call, domain=None) for call in calls]), analysis.model)
         f, _, dd, length = _own_length(analysis)
-        rows.append(
-            [*row, f, dd, length, float(np.mean(np.array(hidden.domain_names) == analysis.batch.domains))]
-        )
+        rows.append([*row, f, dd, length, float(np.mean(np.array(hidden.domain_names) == analysis.batch.domains))])
     header = [
         "Model",
         "Dev F at 0.3",
@@ -140,36 +135,25 @@ def direct_moves(corpora: Path) -> str:
     random, test, calls, truth = Random(0), load(corpora, "star/test"), [], []
     while len(calls) < 500:
         first, second = random.sample(test, 2)
-        parts = (
-            first.utterances[: len(first.utterances) * 2 // 3],
-            second.utterances[len(second.utterances) // 4 :],
-        )
+        parts = (first.utterances[: len(first.utterances) * 2 // 3], second.utterances[len(second.utterances) // 4 :])
         if first.domain != second.domain:
             calls.append(Call(utterances=[*parts[0], *parts[1]]))
             truth += [first.domain] * len(parts[0]) + [second.domain] * len(parts[1])
     rows = []
-    for (name, settings), direct in product(
-        (("The paper's concat3", PAPER), ("The default", OURS)), (False, True)
-    ):
+    for (name, settings), direct in product((("The paper's concat3", PAPER), ("The default", OURS)), (False, True)):
         analysis = _star(corpora, replace(settings, direct_moves=direct), calls)
         model = analysis.model.domains
         decoded = model.decode(analysis.batch)
         right = decoded == domain_numbers(truth, model.domains)
         rows.append([name, "yes" if direct else "no", float(right.mean()), float(right[decoded >= 0].mean())])
-    return table(
-        ["Model", "`--direct-moves`", "Utterances given their domain", "Of those given any, right"], rows
-    )
+    return table(["Model", "`--direct-moves`", "Utterances given their domain", "Of those given any, right"], rows)
 
 
-def intent_scores(
-    train: list[Call], test: list[Call], settings: Training, paths: list[int]
-) -> Iterator[float]:
+def intent_scores(train: list[Call], test: list[Call], settings: Training, paths: list[int]) -> Iterator[float]:
     """Yield the MRR of one CRF for each number of paths."""
     batch = masked_batch(train, Masking())
     labels, known = intent_labels(batch)
-    intent = train_intent(
-        batch, labels, np.flatnonzero(known), common_words(batch, batch.forms), settings, None
-    )[0]
+    intent = train_intent(batch, labels, np.flatnonzero(known), common_words(batch, batch.forms), settings, None)[0]
     for intent.paths in paths:
         analysis = Analysis(pack(test), Model(language="en", intent=intent))
         yield _mean(_run(analysis, "intent", _ratio(analysis, None)), "reason_mrr")
@@ -207,11 +191,7 @@ def intent_settings(corpora: Path) -> str:
         settings = replace(OURS, phrase_threshold=threshold, phrase_support=support)
         scores = [list(intent_scores(train[:300], dev, settings, paths)) for train, dev in splits]
         rows.append(
-            [
-                str(threshold),
-                support,
-                *(" / ".join(f"{own:.3f}" for own in pair) for pair in zip(*scores, strict=True)),
-            ]
+            [str(threshold), support, *(" / ".join(f"{own:.3f}" for own in pair) for pair in zip(*scores, strict=True))]
         )
     return table(["T", "Support", *(f"{count} paths" for count in paths)], rows)
 

@@ -34,14 +34,10 @@ def sumy(method: str) -> Callable[[list[str]], object]:
     from sumy.nlp.stemmers import Stemmer as SumyStemmer
     from sumy.utils import get_stop_words
 
-    kind = getattr(
-        import_module(f"sumy.summarizers.{method}"), method.title().replace("_", "") + "Summarizer"
-    )
+    kind = getattr(import_module(f"sumy.summarizers.{method}"), method.title().replace("_", "") + "Summarizer")
     summarizer, words = kind(SumyStemmer("english")), _Words()
     summarizer.stop_words = get_stop_words("english")
-    return lambda texts: summarizer(
-        ObjectDocumentModel([Paragraph([Sentence(own, words) for own in texts])]), 8
-    )
+    return lambda texts: summarizer(ObjectDocumentModel([Paragraph([Sentence(own, words) for own in texts])]), 8)
 
 
 def hmmlearn_model(hmm: Hmm, iterations: int = 1, implementation: str = "scaling") -> CategoricalHMM:
@@ -74,9 +70,7 @@ def train_crfsuite(calls: list[Call], path: Path, **parameters: float) -> list[f
     trainer = pycrfsuite.Trainer(params={"c2": 1.0, **parameters}, verbose=False)
     for call in calls:
         marked = {index for index, _, _ in call.spans(call.marks.reason)}
-        trainer.append(
-            _features_of(call), [str(int(place in marked)) for place in range(len(call.utterances))]
-        )
+        trainer.append(_features_of(call), [str(int(place in marked)) for place in range(len(call.utterances))])
     trainer.train(str(path))
     return [iteration["loss"] for iteration in trainer.logparser.iterations]
 
@@ -92,9 +86,7 @@ def crfsuite_mrr(calls: list[Call], path: Path) -> float:
     tagger, ranks = open_tagger(path), []
     for call in calls:
         tagger.set(_features_of(call))
-        order = np.argsort(
-            [-tagger.marginal("1", place) for place in range(len(call.utterances))], kind="stable"
-        )
+        order = np.argsort([-tagger.marginal("1", place) for place in range(len(call.utterances))], kind="stable")
         marked = {index for index, _, _ in call.spans(call.marks.reason)}
         ranks.append(next((1 / rank for rank, place in enumerate(order[:10], 1) if place in marked), 0))
     return float(np.mean(ranks))
@@ -122,8 +114,6 @@ def papers_pipeline(model: Model, crf: Path) -> Callable[[Path, Path], None]:
                 tagger.set(features)
                 reason = max(range(len(said)), key=lambda place: tagger.marginal("1", place))
                 summary = [text for (_, text), kept in zip(said, particular, strict=True) if kept]
-                print(
-                    json.dumps({"id": call["id"], "reason": said[reason][1], "summary": summary}), file=output
-                )
+                print(json.dumps({"id": call["id"], "reason": said[reason][1], "summary": summary}), file=output)
 
     return run

@@ -65,16 +65,12 @@ def accuracy(corpora: Path) -> str:
         groups, agreement = _groups(None, requests), []
         for _ in range(5):
             some = random.permutation(len(calls))[: len(calls) * 4 // 5]
-            agreement.append(
-                adjusted_rand_score(groups[some], _groups(None, [requests[own] for own in some]))
-            )
+            agreement.append(adjusted_rand_score(groups[some], _groups(None, [requests[own] for own in some])))
         rows.append([
             name, len(set(truth)), len(set(groups)), matched_accuracy(truth, groups), float(np.mean(agreement)),
             matched_accuracy(truth, _groups("builtin", requests)),
         ])  # fmt: skip
-    return table(
-        ["Requests", "Categories", "Groups found", "Accuracy", "Stability", "Accuracy, `builtin`"], rows
-    )
+    return table(["Requests", "Categories", "Groups found", "Accuracy", "Stability", "Accuracy, `builtin`"], rows)
 
 
 def scale(corpora: Path) -> str:

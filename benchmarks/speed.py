@@ -16,7 +16,7 @@ import callgist
 from benchmarks import peers
 from benchmarks.data import joined
 from benchmarks.pages import table
-from callgist import Model, Training
+from callgist import Training
 from callgist.arrays import Ragged
 from callgist.chain.hmm import baum_welch, normalise, observe
 from callgist.chain.inference import Steps
@@ -68,9 +68,7 @@ def _rate(corpora: Path, *options: str) -> float:
     """Return calls a second, file to file. Start-up, which is the time for one call, is set aside."""
     one, many = (
         best_time(
-            lambda count=count: run(
-                "summarize", long_calls(corpora, count), "-o", scratch("out.jsonl"), *options
-            )
+            lambda count=count: run("summarize", long_calls(corpora, count), "-o", scratch("out.jsonl"), *options)
         )
         for count in (1, CALLS)
     )
@@ -84,9 +82,7 @@ def _end_to_end(corpora: Path) -> list[list[str]]:
         for name, summarise in ((name, peers.sumy(name)) for name in peers.SUMY_METHODS)
     }
     fastest = max(rates, key=rates.get)
-    star = [
-        callgist.Call(domain=call.domain, utterances=call.utterances) for call in load(corpora, "star/train")
-    ]
+    star = [callgist.Call(domain=call.domain, utterances=call.utterances) for call in load(corpora, "star/train")]
     peers.train_crfsuite(load(corpora, "spoken/train"), scratch("crf"))
     pipeline = peers.papers_pipeline(callgist.train(star, from_scratch=True, **PAPERS), scratch("crf"))
     theirs = 500 / best_time(lambda: pipeline(long_calls(corpora, 500), scratch("peer.jsonl")))
@@ -111,9 +107,7 @@ def _baum_welch(way: str) -> tuple[float, float]:
     hmm = connect([normalise(random.uniform(0.5, 1.5, (2, 101, 9)), 1)])
     order = Steps(np.arange(0, steps + 1, 140), random.integers(2, size=steps, dtype=np.int8))
     seen = observe(order, Ragged(random.integers(101, size=steps), np.arange(steps + 1)), 101)
-    theirs = best_time(
-        lambda: peers.hmmlearn_model(hmm, 10, way).fit(seen.symbols.values[:, None], [140] * 1000), 2
-    )
+    theirs = best_time(lambda: peers.hmmlearn_model(hmm, 10, way).fit(seen.symbols.values[:, None], [140] * 1000), 2)
     return best_time(lambda: baum_welch(hmm, seen, 10, 0.0)), theirs
 
 
@@ -124,13 +118,8 @@ def _crf_training(corpora: Path) -> tuple[float, float]:
     def ours() -> float:
         batch = pack(calls)
         words = Vocabulary(batch.tokens.words)
-        settings, batch = (
-            Training(phrases=False),
-            replace(batch, forms=batch.tokens.words),
-        )  # digits too, as theirs
-        return train_intent(batch, intent_labels(batch)[0], np.arange(len(calls)), words, settings, None)[
-            1
-        ].loss
+        settings, batch = (Training(phrases=False), replace(batch, forms=batch.tokens.words))  # digits too, as theirs
+        return train_intent(batch, intent_labels(batch)[0], np.arange(len(calls)), words, settings, None)[1].loss
 
     options = {"feature.possible_states": True, "feature.possible_transitions": True}
     losses = np.array(peers.train_crfsuite(calls, scratch("crf"), **options))

@@ -73,12 +73,7 @@ def fragment(lines: list[str], random: Random) -> list[str]:
         text, opened, words, pieces = "", [], 0, _PIECE.findall(line[2:])
         for place, piece in enumerate(pieces):
             ended = text.rstrip("}")[-1:] in (".", "?")
-            if (
-                piece.isspace()
-                and words >= 3
-                and len(pieces) - place > 5
-                and random.random() < (0.6 if ended else 0.1)
-            ):
+            if piece.isspace() and words >= 3 and len(pieces) - place > 5 and random.random() < (0.6 if ended else 0.1):
                 broken.append(line[:2] + text + "}" * len(opened))
                 if line[0] != "s" and random.random() < 0.25:
                     broken.append(f"{'a' if line[0] == 'c' else 'c'} {random.choice(_BACKCHANNELS)}")

@@ -51,14 +51,10 @@ def parse(
                 opened.append((brace[1], len(text)))
             elif (mark := opened.pop())[1] < len(text):
                 tag, span = mark[0], (mark[1], len(text))
-                marks[_SECTIONS.get(tag, "personal")].append(
-                    Span(index, span, None if tag in _SECTIONS else tag)
-                )
+                marks[_SECTIONS.get(tag, "personal")].append(Span(index, span, None if tag in _SECTIONS else tag))
         role = _ROLES[line[0]]
         utterances.append(Utterance(speaker=role, role=role, text=text + line[at:]))
-    return Call(
-        id=id, domain=domain, utterances=utterances, marks=Marks(**{name: marks[name] for name in known})
-    )
+    return Call(id=id, domain=domain, utterances=utterances, marks=Marks(**{name: marks[name] for name in known}))
 
 
 def blocks(path: Path) -> list[tuple[str, list[str]]]:

@@ -51,16 +51,9 @@ def with_backstory(lines: list[str], stories: list[list[str]], random: Random) -
         return lines
     turns = [place for place in range(at + 2, len(lines)) if lines[place - 1][0] == "a"]
     for place in sorted(random.sample(turns, min(len(turns), random.randint(0, 3))), reverse=True):
-        lines = [
-            *lines[:place],
-            random.choice(random.choice(stories)),
-            *random.choice(stock("nod")),
-            *lines[place:],
-        ]
+        lines = [*lines[:place], random.choice(random.choice(stories)), *random.choice(stock("nod")), *lines[place:]]
     told = [
-        said
-        for line in random.choice(stories)
-        for said in (line, *random.choice(stock("nod")))[: random.randint(1, 2)]
+        said for line in random.choice(stories) for said in (line, *random.choice(stock("nod")))[: random.randint(1, 2)]
     ]
     start = at
     while start and lines[start - 1][0] == "c" and "{" not in lines[start - 1]:
@@ -91,13 +84,9 @@ def training_calls(
 ) -> list[Call]:
     """Return the originals and their altered copies. A copy keeps its original's id, so they count as one."""
     random, spoken = Random(seed), load(corpora, "spoken/train")
-    words = [
-        word for call in spoken for u in call.utterances for word in re.findall(r"[a-z']+", u.text.lower())
-    ]
+    words = [word for call in spoken for u in call.utterances for word in re.findall(r"[a-z']+", u.text.lower())]
     requests = [
-        call.utterances[0].text
-        for name in ("banking77", "clinc150")
-        for call in load(corpora, f"requests/{name}")
+        call.utterances[0].text for name in ("banking77", "clinc150") for call in load(corpora, f"requests/{name}")
     ]
     requests = [text for text in requests if len(text.split()) >= 7 and not re.search("[{}]", text)]
     openings = blocks(DATA / "openings.txt")
@@ -127,23 +116,18 @@ def training_calls(
             short = wrap(kept, random) if kept[0][0] == "c" else core
             calls += [parse(roughen(swap_personal(short, random), words, random), title) for _ in range(2)]
     for title, lines in blocks(DATA / "brief.txt"):
-        calls += [
-            parse(roughen(swap_personal(lines, random), words, random), title) for _ in range(BRIEF_COPIES)
-        ]
+        calls += [parse(roughen(swap_personal(lines, random), words, random), title) for _ in range(BRIEF_COPIES)]
     for title, said in openings:
         told, reasons = ([line for line in said if ("{R " in line) == wanted] for wanted in (False, True))
         for reason in reasons * OPENING_COPIES:
             lines = roughen(opening(told, reason, random), words, random)
             calls.append(parse(lines, f"opening-{title}", known=("reason", "personal")))
     for number, core in enumerate(stock("aimless")):
-        calls += [
-            altered(random.choice(stock("open"))[:1] + core, f"aimless-{number}")
-            for _ in range(SCENARIO_COPIES)
-        ]
+        calls += [altered(random.choice(stock("open"))[:1] + core, f"aimless-{number}") for _ in range(SCENARIO_COPIES)]
     for name, count in PUBLIC_CALLS.items():
-        for call in [
-            call for call in load(corpora, f"{name}/train") if call.domain != without or name != "multidogo"
-        ][:count]:
+        for call in [call for call in load(corpora, f"{name}/train") if call.domain != without or name != "multidogo"][
+            :count
+        ]:
             known = tuple(kind for kind in (*SECTIONS, "personal") if call.marked(kind) is not None)
             lines = annotated(call)
             lines = mishear(lines, words, 0.3, random) if random.random() < 0.3 else lines
@@ -151,9 +135,7 @@ def training_calls(
     return calls
 
 
-def build_model(
-    corpora: Path, without: str | None = None, progress: Callable[[str], None] = lambda _: None
-) -> Model:
+def build_model(corpora: Path, without: str | None = None, progress: Callable[[str], None] = lambda _: None) -> Model:
     """Train the bundled model, leaving out one multidogo domain if asked."""
     scenarios = blocks(DATA / "scenarios.txt")
     calls = training_calls(corpora, scenarios, without)
@@ -171,10 +153,7 @@ def build_model(
     roles = train_roles(two_sided, common_words(two_sided, two_sided.forms))
     base = Model(language="en", cutter=cutter, roles=roles)
     model = train_model(
-        calls,
-        Training(from_scratch=True, phrase_threshold=0.5, phrase_support=40),
-        progress=progress,
-        base=base,
+        calls, Training(from_scratch=True, phrase_threshold=0.5, phrase_support=40), progress=progress, base=base
     )
     model.domains.guesses = False
     model.notes = [

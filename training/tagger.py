@@ -15,11 +15,7 @@ MULTIDOGO_CALLS = 1500  # Its labels miss spans, so more of it teaches the tagge
 def build_tagger(corpora: Path, without: str | None = None) -> Tagger:
     """Train on the train splits, leaving out one multidogo domain if asked."""
     random = Random(0)
-    calls = [
-        call
-        for call in load(corpora, "multidogo/train")
-        if call.domain != without and call.marked("personal")
-    ]
+    calls = [call for call in load(corpora, "multidogo/train") if call.domain != without and call.marked("personal")]
     calls = calls[:MULTIDOGO_CALLS]
     for call in load(corpora, "spoken/train"):
         calls.append(call)

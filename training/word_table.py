@@ -19,20 +19,7 @@ from callgist.text.vocabulary import Vocabulary
 from callgist.text.words import listed
 
 DIMENSIONS = 128
-LOCALES = (
-    "en",
-    "en_US",
-    "en_GB",
-    "en_IE",
-    "en_IN",
-    "en_NZ",
-    "en_NG",
-    "es_MX",
-    "fr_FR",
-    "de_DE",
-    "it_IT",
-    "pl_PL",
-)
+LOCALES = ("en", "en_US", "en_GB", "en_IE", "en_IN", "en_NZ", "en_NG", "es_MX", "fr_FR", "de_DE", "it_IT", "pl_PL")
 WORD = re.compile(r"[A-Za-z]+")
 
 
@@ -71,7 +58,5 @@ def build() -> table.WordTable:
         Vocabulary(words),
         np.vstack((np.zeros((1, DIMENSIONS), np.int8), quantised)),
         np.pad(clusters, (1, len(words) - len(embedded))).astype(np.uint8),
-        np.array(
-            [0] + [sum(bit for bit, known in usages.items() if word in known) for word in words], np.uint8
-        ),
+        np.array([0] + [sum(bit for bit, known in usages.items() if word in known) for word in words], np.uint8),
     )

@@ -4,16 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from callgist.api import (
-        Summaries,
-        evaluate,
-        group_reasons,
-        iter_calls,
-        read_calls,
-        redact,
-        summarize,
-        train,
-    )
+    from callgist.api import Summaries, evaluate, group_reasons, iter_calls, read_calls, redact, summarize, train
     from callgist.calls import Call, Marks, Utterance
     from callgist.errors import CallgistError, CallgistWarning, InputError, ModelError, UsageError
     from callgist.model.model import Model

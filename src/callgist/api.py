@@ -57,8 +57,10 @@ def _calls_among(items: Iterable[Item], on_error: Callable[[InputError], None]) 
     for item in items:
         if isinstance(item, Call):
             yield item
+        elif isinstance(item, str):
+            _warn(item)
         else:
-            (_warn if isinstance(item, str) else on_error)(item)  # type: ignore[operator]
+            on_error(item)
 
 
 def read_calls(source: Any, *, on_error: Callable[[InputError], None] = _raise, **options: Any) -> list[Call]:
@@ -70,9 +72,7 @@ def read_calls(source: Any, *, on_error: Callable[[InputError], None] = _raise, 
     return list(iter_calls(source, on_error=on_error, **options))
 
 
-def iter_calls(
-    source: Any, *, on_error: Callable[[InputError], None] = _raise, **options: Any
-) -> Iterator[Call]:
+def iter_calls(source: Any, *, on_error: Callable[[InputError], None] = _raise, **options: Any) -> Iterator[Call]:
     """Yield what `read_calls` returns, a call at a time."""
     reading = Reading(**options)
     if _is_frame(source):
@@ -96,25 +96,19 @@ def _as_calls(calls: Any) -> Iterator[Call]:
         elif isinstance(call, Call):
             yield call
         else:
-            yield from _calls_among(
-                finish(read_document(call, Reading()), None, f"call-{number}", Reading()), _raise
-            )
+            yield from _calls_among(finish(read_document(call, Reading()), None, f"call-{number}", Reading()), _raise)
 
 
 def _model(model: Model | Path | None) -> Model:
     return Model.bundled() if model is None else model if isinstance(model, Model) else Model.load(model)
 
 
-def _in_order(
-    work: Callable[[Sequence[Call], set[str]], list[Any]], calls: Any, jobs: int | None
-) -> list[Any]:
+def _in_order(work: Callable[[Sequence[Call], set[str]], list[Any]], calls: Any, jobs: int | None) -> list[Any]:
     notes: set[str] = set()
     few = isinstance(calls, Call | dict) or (isinstance(calls, list) and len(calls) < 100)
     with local_workers(jobs or (1 if few else None)) as workers:
         results = list(
-            chain.from_iterable(
-                workers.map(lambda _, batch: work(batch, notes), None, in_batches(_as_calls(calls)))
-            )
+            chain.from_iterable(workers.map(lambda _, batch: work(batch, notes), None, in_batches(_as_calls(calls))))
         )
     list(map(_warn, sorted(notes)))
     return results
@@ -122,19 +116,13 @@ def _in_order(
 
 @overload
 def summarize(
-    calls: Call | dict[str, Any],
-    model: Model | Path | None = None,
-    *,
-    jobs: int | None = None,
-    **options: Any,
-) -> Summary: ...  # type: ignore[overload-overlap]
+    calls: Call | dict[str, Any], model: Model | Path | None = None, *, jobs: int | None = None, **options: Any
+) -> Summary: ...
 @overload
 def summarize(
     calls: Any, model: Model | Path | None = None, *, jobs: int | None = None, **options: Any
 ) -> Summaries: ...
-def summarize(
-    calls: Any, model: Model | Path | None = None, *, jobs: int | None = None, **options: Any
-) -> Any:
+def summarize(calls: Any, model: Model | Path | None = None, *, jobs: int | None = None, **options: Any) -> Any:
     """Summarise one call or many. Personal data is masked unless `redact=False`.
 
     The options are those of `settings.Summarizing`: method, ratio, max_lines, max_chars, redact and masking.
@@ -151,11 +139,7 @@ def redact(calls: Any, masking: Masking = Masking(), *, jobs: int | None = None)
 
 
 def train(
-    calls: Any,
-    *,
-    masking: Masking = Masking(),
-    progress: Callable[[str], None] = lambda _: None,
-    **options: Any,
+    calls: Any, *, masking: Masking = Masking(), progress: Callable[[str], None] = lambda _: None, **options: Any
 ) -> Model:
     """Learn whatever the calls' labels allow, and take the rest from the bundled model.
 
@@ -197,6 +181,4 @@ def group_reasons(
     from callgist.reasons.requests import find_requests
 
     grouper, settings, loaded = Grouper(encoder, using, groups), Summarizing(**options), _model(model)
-    return grouper.group(
-        _in_order(lambda batch, notes: find_requests(batch, loaded, settings, notes), calls, jobs)
-    )
+    return grouper.group(_in_order(lambda batch, notes: find_requests(batch, loaded, settings, notes), calls, jobs))

@@ -66,12 +66,7 @@ def sum_rows(table: Floats, items: Ints, offsets: Ints) -> Floats:
                 at = np.uint64(items[item] * width + done)
                 a, b = a + flat[at], b + flat[at + np.uint64(1)]
                 c, d = c + flat[at + np.uint64(2)], d + flat[at + np.uint64(3)]
-            totals[row, done], totals[row, done + 1], totals[row, done + 2], totals[row, done + 3] = (
-                a,
-                b,
-                c,
-                d,
-            )
+            totals[row, done], totals[row, done + 1], totals[row, done + 2], totals[row, done + 3] = (a, b, c, d)
             done += 4
         if width - done >= 2:
             a = b = totals[row, done]

@@ -27,9 +27,7 @@ class _Notice(event.Listener):
         if not self.told and started.data["dispatcher"].py_func.__module__.startswith("callgist."):
             self.told = True
             if sys.stderr and sys.stderr.isatty():
-                print(
-                    "Compiling for this machine. It takes up to a minute, once.", file=sys.stderr, flush=True
-                )
+                print("Compiling for this machine. It takes up to a minute, once.", file=sys.stderr, flush=True)
 
     def on_end(self, _: Any) -> None:
         """Nothing to add."""

@@ -25,10 +25,7 @@ from callgist.summarizer.targets import DETAIL, REASON
 from callgist.text.pack import Batch, pack_by_language
 
 Result = TypeVar("Result")
-_NEEDS = {
-    "cshmm": ("domains", "calls from two or more domains"),
-    "intent": ("intent", "calls with reason marks"),
-}
+_NEEDS = {"cshmm": ("domains", "calls from two or more domains"), "intent": ("intent", "calls with reason marks")}
 
 
 def allows(model: Model, method: Method) -> bool:
@@ -39,9 +36,7 @@ def allows(model: Model, method: Method) -> bool:
 def check_method(model: Model, method: Method) -> None:
     """Refuse a method whose part the model lacks."""
     if not allows(model, method):
-        raise ModelError(
-            f"This model cannot run {method}. Train it on {_NEEDS[method][1]}, or choose another method."
-        )
+        raise ModelError(f"This model cannot run {method}. Train it on {_NEEDS[method][1]}, or choose another method.")
 
 
 class Analysis:
@@ -77,9 +72,7 @@ class Analysis:
         batch, scorer, intent = self.batch, self.model.scorer, self.model.intent
         marginals = intent.marginals(batch) if intent else np.zeros(len(batch.role))
         if scorer:
-            logits = scorer.logits(
-                batch, self.lines, self.substance, Papers(marginals, self.domains.uncommon)
-            )
+            logits = scorer.logits(batch, self.lines, self.substance, Papers(marginals, self.domains.uncommon))
             if all(scorer.learned):
                 return logits
         plain = plain_logits(batch, self.lines, self.substance, self.domains.uncommon)
@@ -105,11 +98,7 @@ class Analysis:
         if method == "dd" and model.counts:
             places = domain_numbers(self.domain_names, model.counts.domains if model.domains else [])
             return methods.domain_dictionary(batch, budget, model.counts, places)
-        return (
-            methods.lead(batch, budget)
-            if method in ("lead", "intent")
-            else methods.term_frequency(batch, budget)
-        )
+        return methods.lead(batch, budget) if method in ("lead", "intent") else methods.term_frequency(batch, budget)
 
     def choice_and_masker(self, settings: Summarizing) -> tuple[Choice, Masker | None]:
         """Return what `summaries` takes, for some settings."""
@@ -169,10 +158,7 @@ class Analysis:
 
 
 def analyse(
-    calls: Sequence[Call],
-    model: Model,
-    work: Callable[[Analysis], Sequence[Result]],
-    notes: set[str] | None = None,
+    calls: Sequence[Call], model: Model, work: Callable[[Analysis], Sequence[Result]], notes: set[str] | None = None
 ) -> list[Result]:
     """Do some work on each language's calls, and return its results in input order.
 
@@ -194,9 +180,7 @@ def summarize_calls(
 ) -> list[Summary]:
     """Summarise one batch of calls."""
     check_method(model, settings.method)
-    return analyse(
-        calls, model, lambda analysis: analysis.summaries(*analysis.choice_and_masker(settings)), notes
-    )
+    return analyse(calls, model, lambda analysis: analysis.summaries(*analysis.choice_and_masker(settings)), notes)
 
 
 def redact_calls(calls: Sequence[Call], masking: Masking, notes: set[str] | None = None) -> list[Call]:

@@ -130,9 +130,7 @@ class Serving:
 
     def __post_init__(self) -> None:
         if not self.token and not is_loopback(self.host):
-            raise UsageError(
-                f"Serving on {self.host!r} would let anyone on the network in. Set CALLGIST_TOKEN first."
-            )
+            raise UsageError(f"Serving on {self.host!r} would let anyone on the network in. Set CALLGIST_TOKEN first.")
 
 
 def is_loopback(host: str) -> bool:

@@ -80,12 +80,7 @@ class Summary(msgspec.Struct):
         return "\n".join(map(printable, rows))
 
 
-_TITLES: dict[Section, str] = {
-    "reason": "Reason",
-    "detail": "Detail",
-    "outcome": "Outcome",
-    "follow_up": "Follow-up",
-}
+_TITLES: dict[Section, str] = {"reason": "Reason", "detail": "Detail", "outcome": "Outcome", "follow_up": "Follow-up"}
 # Control characters, and the marks that reverse the direction of text.
 UNPRINTABLE = (*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A))
 _AS_SPACES = dict.fromkeys(UNPRINTABLE, " ")
@@ -98,8 +93,4 @@ def printable(text: str) -> str:
 
 def _clock(seconds: float, digits: int) -> str:
     minutes, second = divmod(int(max(seconds, 0)), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02}:{second:02}"
-        if minutes >= 60
-        else f"{minutes:0{digits}}:{second:02}"
-    )
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes:0{digits}}:{second:02}"

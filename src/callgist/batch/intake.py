@@ -45,9 +45,7 @@ def take_calls(pieces: Iterable[Piece], reading: Reading, joins: Joins, account:
 class Ledger:
     """Adds up accounts over a whole run, and tells the user each thing once."""
 
-    def __init__(
-        self, refuse: Callable[[InputError], None], tell: Callable[[str], None], sources: int
-    ) -> None:
+    def __init__(self, refuse: Callable[[InputError], None], tell: Callable[[str], None], sources: int) -> None:
         self.calls = self.bytes = self.passed_over = self.refused = 0
         self._refuse, self._tell, self._told = refuse, tell, set[str]()
         self._shared: list[str] = []
@@ -69,9 +67,9 @@ class Ledger:
         for note in sorted(account.notes - self._told):
             self._told.add(note)
             self._tell(note)
-        if self._ids and self._ids.executemany(
-            "insert or ignore into ids values (?, ?)", account.ids
-        ).rowcount < len(account.ids):
+        if self._ids and self._ids.executemany("insert or ignore into ids values (?, ?)", account.ids).rowcount < len(
+            account.ids
+        ):
             for id, source in account.ids:
                 (first,) = self._ids.execute("select source from ids where id = ?", (id,)).fetchone()
                 self._repeats += first != source

@@ -60,7 +60,7 @@ def write_parts(job: Job, share: Share) -> Account:
     pieces = [(*piece.source[1:4], piece.block) for piece in share.pieces]
     if not failed:
         with output_file(f"{share.folder}/part-{share.number:06}.inputs") as file:
-            file.write(msgspec.json.encode(Record(pieces, names, [error.args for error in account.refusals])))  # type: ignore[arg-type]
+            file.write(msgspec.json.encode(Record(pieces, names, [error.args for error in account.refusals])))
     return account
 
 
@@ -100,9 +100,7 @@ class PartsFolder:
         for name in sorted(name for name in own if name.endswith(".inputs")):
             record = self._record(name)
             if record and own.issuperset(record.parts):
-                unchanged = [
-                    current.get(piece[0]) == piece[:3] for piece in record.pieces if piece[0] in current
-                ]
+                unchanged = [current.get(piece[0]) == piece[:3] for piece in record.pieces if piece[0] in current]
                 if all(unchanged):
                     self._keep(name, record, own)
                 elif len(unchanged) < len(record.pieces):
@@ -132,11 +130,7 @@ class PartsFolder:
                 file.write(msgspec.json.encode(identity))
             return
         try:
-            before = (
-                msgspec.json.decode(self._system.cat_file(f"{self._path}/{_RUN}"), type=dict)
-                if started
-                else {}
-            )
+            before = msgspec.json.decode(self._system.cat_file(f"{self._path}/{_RUN}"), type=dict) if started else {}
         except msgspec.DecodeError:
             before = {}
         if different := [name for name, value in identity.items() if before.get(name) != value]:
@@ -167,8 +161,6 @@ def _lock(folder: str) -> Iterator[None]:
     try:
         lock = FileLock(f"{folder}/run.lock", timeout=0).acquire()
     except Timeout as error:
-        raise CallgistError(
-            f"{folder}: another run is writing here. Wait for it, or use another folder."
-        ) from error
+        raise CallgistError(f"{folder}: another run is writing here. Wait for it, or use another folder.") from error
     with lock:
         yield

@@ -34,9 +34,7 @@ def check_output(output: str | None, inputs: Iterable[str | None]) -> None:
     exists = not is_remote(output) and os.path.isfile(output)
     for path in filter(None, inputs):
         if path == target or (exists and os.path.exists(path) and os.path.samefile(path, output)):
-            raise UsageError(
-                f"{output} is one of the inputs, and would be overwritten. Write somewhere else."
-            )
+            raise UsageError(f"{output} is one of the inputs, and would be overwritten. Write somewhere else.")
 
 
 def run(
@@ -48,9 +46,7 @@ def run(
         raise UsageError("A cluster's workers cannot read a pipe. Give files or URLs that they can open.")
     small = len(sources) < 200 and all(0 <= source.size < BLOCK_BYTES // 16 for source in sources)
     ledger.enter(Account(notes=set(job.joins.notices)))
-    with (
-        cluster_workers(scheduler) if scheduler else local_workers(jobs or (1 if small else None)) as workers
-    ):
+    with cluster_workers(scheduler) if scheduler else local_workers(jobs or (1 if small else None)) as workers:
         for account in (_into_parts if is_folder(output) else _into_file)(job, sources, output, workers):
             ledger.enter(account)
             advance()

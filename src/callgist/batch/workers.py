@@ -21,9 +21,7 @@ class Workers:
     share: Callable[[Any], Any] = lambda value: value
     remote: bool = False
 
-    def map(
-        self, function: Callable[[Any, Task], Result], shared: Any, tasks: Iterable[Task]
-    ) -> Iterator[Result]:
+    def map(self, function: Callable[[Any, Task], Result], shared: Any, tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield function(shared, task) for each task. Only a few are in flight, so memory stays flat."""
         if self.submit is None:
             yield from map(partial(function, shared), tasks)
@@ -67,21 +65,15 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise CallgistError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`."
-        ) from error
+        raise CallgistError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=60)
         except TimeoutError as error:
-            raise CallgistError(
-                f"The scheduler at {address} has no workers. Start some with `dask worker`."
-            ) from error
+            raise CallgistError(f"The scheduler at {address} has no workers. Start some with `dask worker`.") from error
         # A task's result can be computed again if its worker dies, which scattered data cannot.
         submit = partial(client.submit, pure=False)
-        yield Workers(
-            submit, sum(client.nthreads().values()), lambda value: submit(_same, value), remote=True
-        )
+        yield Workers(submit, sum(client.nthreads().values()), lambda value: submit(_same, value), remote=True)
 
 
 def _same(value: Any) -> Any:

@@ -78,9 +78,7 @@ def untrained(features: int, labels: int) -> Crf:
     return Crf(np.zeros((features, labels), np.float32), np.zeros((labels, labels)))
 
 
-def fit_crf(
-    examples: Examples, prior: Crf, penalty: float, iterations: int = 300, tolerance: float = 1e-6
-) -> Fit:
+def fit_crf(examples: Examples, prior: Crf, penalty: float, iterations: int = 300, tolerance: float = 1e-6) -> Fit:
     """Fit by L-BFGS, staying near the prior's weights. Features that never occur keep theirs."""
     from scipy.optimize import minimize
 
@@ -88,9 +86,7 @@ def fit_crf(
     counts = np.bincount(examples.features.values, minlength=features)
     used = np.flatnonzero(counts)
     renumber = (np.cumsum(counts > 0) - 1).astype(np.int32)
-    compact = examples._replace(
-        features=Ragged(renumber[examples.features.values], examples.features.offsets)
-    )
+    compact = examples._replace(features=Ragged(renumber[examples.features.values], examples.features.offsets))
     centre = np.vstack((prior.weights[used], prior.transitions))
     evaluate = objective(compact, len(used), labels, penalty, centre)
     # Frequent features curve the loss far more than rare ones. Evening that out saves most of the iterations.

@@ -28,9 +28,7 @@ class Observations(NamedTuple):
         steps, offsets = take_rows(self.steps.offsets, sequences)
         items, bags = take_rows(self.symbols.offsets, steps)
         weights = None if self.weights is None else self.weights[steps]
-        return Observations(
-            Steps(offsets, self.steps.voices[steps]), Ragged(self.symbols.values[items], bags), weights
-        )
+        return Observations(Steps(offsets, self.steps.voices[steps]), Ragged(self.symbols.values[items], bags), weights)
 
 
 class Fit(NamedTuple):

@@ -54,9 +54,7 @@ def exponentiate(scores: Floats) -> tuple[Floats, float]:
 def smooth(chain: Chain, evidence: Floats, steps: Steps, count_moves: bool = False) -> Posterior:
     """Return P(state | whole sequence) for every step, given [step, state] evidence."""
     states, moves = np.empty_like(evidence), np.zeros_like(chain.transitions)
-    total = _smooth(
-        _fixed(evidence), chain.start, chain.transitions, evidence, *steps, states, moves, count_moves
-    )
+    total = _smooth(_fixed(evidence), chain.start, chain.transitions, evidence, *steps, states, moves, count_moves)
     return Posterior(states, moves * chain.transitions, total)
 
 
@@ -151,9 +149,7 @@ def _smooth(
 
 
 @kernel
-def _viterbi(
-    fixed: Fixed, start: Floats, arrivals: Floats, scores: Floats, offsets: Ints, voices: Ints
-) -> Ints:
+def _viterbi(fixed: Fixed, start: Floats, arrivals: Floats, scores: Floats, offsets: Ints, voices: Ints) -> Ints:
     """`arrivals` is the log transitions as [voice, next voice, next state, state]."""
     size = len(fixed) or scores.shape[1]
     path = np.zeros(len(scores), np.int32)
@@ -187,13 +183,7 @@ def _viterbi(
 
 @kernel
 def _n_best(
-    start: Floats,
-    transitions: Floats,
-    scores: Floats,
-    offsets: Ints,
-    voices: Ints,
-    paths: Ints,
-    totals: Floats,
+    start: Floats, transitions: Floats, scores: Floats, offsets: Ints, voices: Ints, paths: Ints, totals: Floats
 ) -> None:
     """List Viterbi: each state keeps its best partial paths, merged from its predecessors' sorted lists."""
     size, count = scores.shape[1], len(paths)

@@ -33,9 +33,7 @@ def main() -> None:
     # Batches already run on every core, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000, 50)  # Imports and batches make many objects, and few cycles.
-    bytes(
-        30 << 20
-    )  # Once it has freed so large a block, glibc keeps batches' arrays instead of mapping them anew.
+    bytes(30 << 20)  # Once it has freed so large a block, glibc keeps batches' arrays instead of mapping them anew.
     warnings.simplefilter("always", CallgistWarning)
     warnings.showwarning = lambda message, *_, **__: say(str(message))
     try:

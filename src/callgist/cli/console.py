@@ -34,8 +34,6 @@ def progress(ledger: "Ledger", sources: "list[Source]", wanted: bool = True) -> 
 
         def advance() -> None:
             rate = ledger.calls / (time.monotonic() - started)
-            bar.update(
-                task, completed=ledger.bytes, description=f"{ledger.calls:,} calls, {rate:,.0f} a second"
-            )
+            bar.update(task, completed=ledger.bytes, description=f"{ledger.calls:,} calls, {rate:,.0f} a second")
 
         yield advance

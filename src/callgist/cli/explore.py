@@ -66,12 +66,7 @@ def report(**options: Any) -> int:
     grouper = Grouper(options["encoder"], options["using"], options["groups"])
     notes: set[str] = set()
     page = build_page(
-        inputs.calls(),
-        shared.model_of(options) or Model.bundled(),
-        settings,
-        grouper,
-        options["transcripts"],
-        notes,
+        inputs.calls(), shared.model_of(options) or Model.bundled(), settings, grouper, options["transcripts"], notes
     )
     with output_file(options["output"]) as file:
         file.write(page.encode())
@@ -84,10 +79,7 @@ def report(**options: Any) -> int:
 @option("--host", metavar="ADDRESS", help=f"Default: {Serving.host}. Any but loopback needs a token.")
 @option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {Serving.port}.")
 @option(
-    "--token",
-    envvar="CALLGIST_TOKEN",
-    metavar="TEXT",
-    help="Require this bearer token. Better set as CALLGIST_TOKEN.",
+    "--token", envvar="CALLGIST_TOKEN", metavar="TEXT", help="Require this bearer token. Better set as CALLGIST_TOKEN."
 )
 @option(
     "--max-megabytes",
@@ -102,10 +94,7 @@ def serve(**options: Any) -> None:
     """Serve summaries and masking over HTTP."""
     from callgist.errors import require
 
-    serving, settings = (
-        Serving(**shared.given(Serving, options)),
-        Summarizing(**shared.summarizing_of(options)),
-    )
+    serving, settings = (Serving(**shared.given(Serving, options)), Summarizing(**shared.summarizing_of(options)))
     require("fastapi", "server")
     from callgist.server.app import serve
 

@@ -46,9 +46,7 @@ def train(**options: Any) -> int:
     metavar="K",
     help="Cross-validate: train on the other folds, with the options of `train`.",
 )
-@option(
-    "--worst", type=click.IntRange(0), default=0, metavar="N", help="List the calls on which auto does worst."
-)
+@option("--worst", type=click.IntRange(0), default=0, metavar="N", help="List the calls on which auto does worst.")
 @shared.budget
 @shared.marks
 @shared.no_redact
@@ -65,12 +63,7 @@ def evaluate(**options: Any) -> int:
         raise UsageError("The options of `train` apply only with --folds.")
     inputs = Inputs(options)
     result = api.evaluate(
-        inputs.calls(),
-        options["model"],
-        folds=options["folds"],
-        worst=options["worst"],
-        training=training,
-        **settings,
+        inputs.calls(), options["model"], folds=options["folds"], worst=options["worst"], training=training, **settings
     )
     click.echo(json_lines([result]) if options["as_json"] else f"{result!r}\n".encode(), nl=False)
     return inputs.status

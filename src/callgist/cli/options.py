@@ -50,13 +50,7 @@ reading = _together(
 masking = _together(
     option("--pattern", "patterns", multiple=True, metavar="[KIND=]REGEX", help="Also mask what matches."),
     option("--allow", multiple=True, metavar="WORDS", help="Never mask these words."),
-    option(
-        "--keep-field",
-        "keep_fields",
-        multiple=True,
-        metavar="NAME",
-        help="Leave a field of metadata as it is.",
-    ),
+    option("--keep-field", "keep_fields", multiple=True, metavar="NAME", help="Leave a field of metadata as it is."),
     option("--mask-field", "mask_fields", multiple=True, metavar="NAME", help="Mask a field of metadata."),
 )
 budget = _together(
@@ -65,15 +59,8 @@ budget = _together(
     option("--max-chars", type=int, metavar="N", help="At most this many characters."),
 )
 grouping = _together(
-    option(
-        "--groups",
-        type=click.IntRange(1),
-        metavar="N",
-        help="How many groups. Default: chosen from the calls.",
-    ),
-    option(
-        "--encoder", metavar="DIR|builtin", help="An ONNX sentence model. Default: MiniLM, downloaded once."
-    ),
+    option("--groups", type=click.IntRange(1), metavar="N", help="How many groups. Default: chosen from the calls."),
+    option("--encoder", metavar="DIR|builtin", help="An ONNX sentence model. Default: MiniLM, downloaded once."),
     option("--using", metavar="FILE", help="Put calls into groups that --save wrote."),
 )
 training = _together(
@@ -139,9 +126,7 @@ class Inputs:
         sources, errors = find_sources(options["paths"])
         check_output(options.get("output"), [*side, *(source.location for source in sources)])
         check_output(options.get("save"), [source.location for source in sources])
-        self.sources: list[Source] = [
-            source for source in sources if source.named or source.location not in side
-        ]
+        self.sources: list[Source] = [source for source in sources if source.named or source.location not in side]
         self.ledger: Ledger = Ledger(say, say, len(self.sources))
         self.ledger.enter(Account(refusals=errors))
         if not self.sources:
@@ -168,9 +153,7 @@ class Inputs:
 def format_of(options: Options, choices: tuple[str, ...], default: str) -> Any:
     """Return the format that was asked for, else the one that the output's name implies."""
     output = (options.get("output") or "").lower()
-    implied = {"json": "jsonl", "ndjson": "jsonl", "txt": "text"}.get(
-        suffix := output.rpartition(".")[2], suffix
-    )
+    implied = {"json": "jsonl", "ndjson": "jsonl", "txt": "text"}.get(suffix := output.rpartition(".")[2], suffix)
     if implied in ("xlsx", "xls") and not options["format"]:
         raise UsageError("callgist does not write workbooks. Write a .csv, which Excel opens.")
     return options["format"] or (implied if implied in choices else default)

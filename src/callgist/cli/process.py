@@ -13,10 +13,7 @@ from callgist.settings import Method, Summarizing
 
 _FORMATS = ("text", "jsonl", "csv", "parquet")
 _output = option(
-    "-o",
-    "--output",
-    metavar="FILE|DIR/",
-    help="Default: standard output. A folder gets parts, and can be resumed.",
+    "-o", "--output", metavar="FILE|DIR/", help="Default: standard output. A folder gets parts, and can be resumed."
 )
 _scheduler = option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 

@@ -24,15 +24,11 @@ def domains_of(batch: Batch) -> list[str]:
     return sorted({domain.casefold(): domain for domain in given}.values())
 
 
-def log_ratio(
-    inside: Floats, inside_total: float, outside: Floats, outside_total: float, words: int
-) -> Floats:
+def log_ratio(inside: Floats, inside_total: float, outside: Floats, outside_total: float, words: int) -> Floats:
     """Return log(P(word | inside) / P(word | outside)) from counts, with additive smoothing."""
     room = _PSEUDO_COUNT * words
     return np.log(
-        (inside + _PSEUDO_COUNT)
-        / (inside_total + room)
-        / ((outside + _PSEUDO_COUNT) / (outside_total + room))
+        (inside + _PSEUDO_COUNT) / (inside_total + room) / ((outside + _PSEUDO_COUNT) / (outside_total + room))
     )
 
 

@@ -81,7 +81,7 @@ class DomainModel(msgspec.Struct):
         states = infer(self.hmm, self.symbols.observe(batch)).states[:, self.common :]
         domain = domain_numbers(batch.domains, self.domains)
         if self.guesses:
-            for call in np.flatnonzero(np.diff(batch.offsets)):
+            for call in np.flatnonzero(np.diff(batch.offsets)).tolist():
                 if not batch.calls[call].domain:
                     domain[call] = states[batch.offsets[call] : batch.offsets[call + 1]].sum(axis=0).argmax()
         own, uncommon = domain[batch.call_of], states.sum(axis=1)
@@ -115,7 +115,5 @@ def train_domains(
         trained = topologies.Trained(topologies.connect([common, *own]), 1, True)
     else:
         trained = topologies.concatenate(common, own, calls)
-    hmm = (
-        topologies.allow_direct_moves(trained.hmm, common.shape[2]) if settings.direct_moves else trained.hmm
-    )
+    hmm = topologies.allow_direct_moves(trained.hmm, common.shape[2]) if settings.direct_moves else trained.hmm
     return DomainModel(symbols, hmm, domains), trained

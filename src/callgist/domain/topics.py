@@ -31,14 +31,10 @@ def fit_topics(documents: Ragged, words: int, topics: int, seed: int) -> Floats:
     order = np.random.default_rng(seed).permutation(len(documents.offsets) - 1)
     lengths = np.diff(documents.offsets)[order]
     for call in order[(lengths > 0) & (np.cumsum(lengths) - lengths < _MOST_WORDS)]:
-        lda.add_doc(
-            documents.values[documents.offsets[call] : documents.offsets[call + 1]].astype(str).tolist()
-        )
+        lda.add_doc(documents.values[documents.offsets[call] : documents.offsets[call + 1]].astype(str).tolist())
     with warnings.catch_warnings(action="ignore"):
         lda.train(_SWEEPS, workers=1)  # More workers would not repeat.
-    joint = (
-        np.array([lda.get_topic_word_dist(topic) for topic in range(topics)]).T * lda.get_count_by_topics()
-    )
+    joint = np.array([lda.get_topic_word_dist(topic) for topic in range(topics)]).T * lda.get_count_by_topics()
     table = np.zeros((words, topics), np.float32)
     table[[int(word) for word in lda.used_vocabs]] = joint / joint.sum(axis=1, keepdims=True)
     return table

@@ -29,9 +29,7 @@ def connect(emissions: list[Floats]) -> Hmm:
     joined = np.concatenate(emissions, axis=2)
     voices, _, states = joined.shape
     share = 1 / (voices * states)
-    return Hmm(
-        Chain(np.full((voices, states), share), np.full((voices, voices, states, states), share)), joined
-    )
+    return Hmm(Chain(np.full((voices, states), share), np.full((voices, voices, states, states), share)), joined)
 
 
 def speaker_hmms(seen: Observations, shape: tuple[int, int, int], random: np.random.Generator) -> Floats:
@@ -49,8 +47,7 @@ def concatenate(common: Floats, own: list[Floats], calls: list[Observations]) ->
     before = -np.inf
     for round_ in range(1, _ROUNDS + 1):
         fits = [
-            baum_welch(pair, seen, _ITERATIONS_A_ROUND, 0.0, SMOOTHING)
-            for pair, seen in zip(pairs, calls, strict=True)
+            baum_welch(pair, seen, _ITERATIONS_A_ROUND, 0.0, SMOOTHING) for pair, seen in zip(pairs, calls, strict=True)
         ]
         merged = merge([fit.hmm for fit in fits])
         likelihood = sum(fit.log_likelihoods[-1] for fit in fits)

@@ -49,14 +49,14 @@ def baseline_row(baseline: str, method: str) -> str:
 
 def _score(calls: Iterable[Call], model: Model, settings: Summarizing, notes: set[str]) -> Iterator[_Scored]:
     def work(analysis: Analysis) -> list[dict[str, Measures]]:
-        batch, rows = analysis.batch, {}
+        batch, rows = analysis.batch, dict[str, list[Measures]]()
         budget = budget_of(batch, settings)
         written = [bool(call.marks and (call.marks.references or call.marks.summary)) for call in batch.calls]
         for method in (method for method in OURS if allows(model, method)):
             choice = analysis.choose(method, budget)
             rows[method] = measured(analysis, choice, sections=method == "auto")
             for baseline in ("tf", "dd") if method == "auto" or any(written) else ():
-                own = measured(analysis, analysis.choose(baseline, same_length(choice)))  # type: ignore[arg-type]
+                own = measured(analysis, analysis.choose(baseline, same_length(choice)))
                 rows[baseline_row(baseline, method)] = [
                     measures if method == "auto" or wanted else {}
                     for measures, wanted in zip(own, written, strict=True)
@@ -68,13 +68,9 @@ def _score(calls: Iterable[Call], model: Model, settings: Summarizing, notes: se
         results = analyse(batch, model, work, notes)
         if model.domains and model.domains.guesses:
             hidden = [msgspec.structs.replace(call, domain=None) for call in batch]
-            for call, rows, guess in zip(
-                batch, results, analyse(hidden, model, lambda a: a.domain_names), strict=True
-            ):
+            for call, rows, guess in zip(batch, results, analyse(hidden, model, lambda a: a.domain_names), strict=True):
                 if call.domain:
-                    rows["auto"]["domain_accuracy"] = Share(
-                        (guess or "").casefold() == call.domain.strip().casefold()
-                    )
+                    rows["auto"]["domain_accuracy"] = Share((guess or "").casefold() == call.domain.strip().casefold())
         yield from (_Scored(call, model, rows) for call, rows in zip(batch, results, strict=True))
 
 
@@ -84,25 +80,16 @@ def _cross_validate(
     # Copies of a call share a fold, so that none is scored by a model that saw its twin.
     distinct, number = np.unique(fingerprints(calls), return_inverse=True)
     if not 2 <= folds <= len(distinct):
-        raise UsageError(
-            f"The number of folds must be from 2 to the number of different calls, {len(distinct)}."
-        )
+        raise UsageError(f"The number of folds must be from 2 to the number of different calls, {len(distinct)}.")
     fold = np.random.default_rng(training.seed).permutation(len(distinct))[number] % folds
     notes.add(f"Each call was scored by a model trained on the other {folds - 1} of {folds} folds.")
     for held in range(folds):
-        model = train_model(
-            [calls[place] for place in np.flatnonzero(fold != held)], training, settings.masking
-        )
+        model = train_model([calls[place] for place in np.flatnonzero(fold != held)], training, settings.masking)
         yield from _score([calls[place] for place in np.flatnonzero(fold == held)], model, settings, notes)
 
 
 def evaluate_calls(
-    calls: Iterable[Call],
-    model: Model,
-    settings: Summarizing,
-    training: Training,
-    folds: int | None,
-    worst: int,
+    calls: Iterable[Call], model: Model, settings: Summarizing, training: Training, folds: int | None, worst: int
 ) -> Evaluation:
     """Score the calls with a model, or with `folds`, with models trained on the other calls."""
     notes: set[str] = set()
@@ -125,9 +112,7 @@ def evaluate_calls(
             if len(lowest) > worst:
                 heapq.heappop(lowest)
     if not any(len(rows["auto"].keys() - {"compression"}) for rows in scored):
-        raise InputError(
-            "No call has marks to score: give reason, outcome, follow_up, summary or references."
-        )
+        raise InputError("No call has marks to score: give reason, outcome, follow_up, summary or references.")
     if seen:
         notes.add(
             f"The model was trained on {seen:,} of these {len(scored):,} calls, so its scores are too high. Try --folds."
@@ -140,17 +125,14 @@ def _tabulate(scored: Sequence[dict[str, Measures]]) -> dict[str, dict[str, Scor
     names = dict.fromkeys(name for rows in scored for name in rows)
     columns = {name: [rows.get(name, {}) for rows in scored] for name in names}
     table = {
-        name: {metric: score for metric in METRICS if (score := estimate(own, metric))}
-        for name, own in columns.items()
+        name: {metric: score for metric in METRICS if (score := estimate(own, metric))} for name, own in columns.items()
     }
     for method in (method for method in OURS if method in table):
         for metric in (metric for metric in COMPARED if metric in table[method]):
             score = table[method][metric]
             rivals = ["lead", *(baseline_row(baseline, method) for baseline in ("tf", "dd"))]
             rivals = [
-                name
-                for name in rivals
-                if metric in table.get(name, {}) and table[name][metric].calls == score.calls
+                name for name in rivals if metric in table.get(name, {}) and table[name][metric].calls == score.calls
             ]
             score.baseline = max(rivals, key=lambda name: table[name][metric].value)  # noqa: B023
             score.baseline_value = table[score.baseline][metric].value
@@ -162,7 +144,6 @@ def _miss(score: float, result: _Scored, settings: Summarizing) -> Miss:
     summary = summarize_calls([result.call], result.model, replace(settings, method="auto"))[0]
     call = redact_calls([result.call], settings.masking)[0] if settings.redact else result.call
     marked = {
-        name: [call.utterances[i].text[a:b] for i, a, b in call.spans(call.marked(name) or [])]
-        for name in SECTIONS
+        name: [call.utterances[i].text[a:b] for i, a, b in call.spans(call.marked(name) or [])] for name in SECTIONS
     }
     return Miss(score, summary, {name: texts for name, texts in marked.items() if texts})

@@ -44,11 +44,7 @@ def content_words(text: str, language: str) -> set[str]:
 def overlap(chosen: set[Any], wanted: set[Any]) -> tuple[float, float, float]:
     """Return precision, recall and F."""
     both = len(chosen & wanted)
-    return (
-        both / max(len(chosen), 1),
-        both / max(len(wanted), 1),
-        2 * both / max(len(chosen) + len(wanted), 1),
-    )
+    return (both / max(len(chosen), 1), both / max(len(wanted), 1), 2 * both / max(len(chosen) + len(wanted), 1))
 
 
 class _RougeTokens:
@@ -93,18 +89,14 @@ def measure(call: Call, summary: Summary, language: str, sections: bool = True) 
         found |= zip(("content_precision", "content_recall", "content_f"), map(Share, scores), strict=True)
     if call.marks and call.marks.summary:
         picks = [
-            " ".join(call.utterances[i].text[a:b] for i, a, b in sorted(call.spans(own)))
-            for own in call.marks.summary
+            " ".join(call.utterances[i].text[a:b] for i, a, b in sorted(call.spans(own))) for own in call.marks.summary
         ]
         people = [_rouge(language).score(picked, text) for picked in picks]
         found |= {name: Share(sum(own[name].fmeasure for own in people) / len(people)) for name in people[0]}
     for name in SECTIONS[2:] if sections else ():
         if (marks := call.marked(name)) is not None:
             spans, lines = list(call.spans(marks)), summary.section(name)
-            hits = [
-                [line.index == i and line.span[0] < b and a < line.span[1] for i, a, b in spans]
-                for line in lines
-            ]
+            hits = [[line.index == i and line.span[0] < b and a < line.span[1] for i, a, b in spans] for line in lines]
             found[f"{name}_precision"] = Share(sum(map(any, hits)), len(lines))
             found[f"{name}_recall"] = Share(sum(map(any, zip(*hits, strict=True))), len(spans))
             found[f"{name}_found"] = Share(any(map(any, hits[:3])), bool(spans))

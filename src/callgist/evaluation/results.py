@@ -76,7 +76,5 @@ class Evaluation(msgspec.Struct):
         rows += ["", "Against the best baseline (Wilcoxon signed-rank test):", *tests] if tests else []
         for miss in self.worst:
             rows += ["", f"Score {miss.score:.2f}: {miss.summary!r}"]
-            rows += [
-                printable(f"  Marked {name}: {text}") for name, texts in miss.marked.items() for text in texts
-            ]
+            rows += [printable(f"  Marked {name}: {text}") for name, texts in miss.marked.items() for text in texts]
         return "\n".join(row.rstrip() for row in [*rows, *([""] if self.notes else []), *self.notes])

@@ -24,15 +24,11 @@ class Score(msgspec.Struct, omit_defaults=True):
 
 def estimate(measured: Sequence[Measures], name: str) -> Score | None:
     """Pool one metric over the calls that have it."""
-    shares = np.array([own[name] for own in measured if name in own and own[name].whole], float).reshape(
-        -1, 2
-    )
+    shares = np.array([own[name] for own in measured if name in own and own[name].whole], float).reshape(-1, 2)
     if not len(shares):
         return None
     random = np.random.default_rng(0)
-    totals = np.array(
-        [shares[random.integers(len(shares), size=len(shares))].sum(axis=0) for _ in range(_RESAMPLES)]
-    )
+    totals = np.array([shares[random.integers(len(shares), size=len(shares))].sum(axis=0) for _ in range(_RESAMPLES)])
     low, high = np.quantile(totals[:, 0] / totals[:, 1], [0.025, 0.975]).tolist()
     return Score(float(shares[:, 0].sum() / shares[:, 1].sum()), low, high, len(shares))
 

@@ -34,9 +34,7 @@ def tune(calls: Sequence[Call], settings: Training, masking: Masking) -> tuple[T
     order = np.random.default_rng(settings.seed).permutation(len(calls))[:_MOST_CALLS]
     held, kept = ([calls[place] for place in part] for part in np.split(order, [int(_HELD_OUT * len(order))]))
     batch = masked_batch(kept, masking)
-    base = (
-        Model(language=batch.language) if settings.from_scratch else Model.bundled().speaking(batch.language)
-    )
+    base = Model(language=batch.language) if settings.from_scratch else Model.bundled().speaking(batch.language)
     batch, counts = base.prepare(batch)[0], count_words(batch)
     written = [call for call in held if call.marked("references")]
     test = pack(written or [msgspec.structs.replace(call, domain=None) for call in held], batch.language)
@@ -46,19 +44,14 @@ def tune(calls: Sequence[Call], settings: Training, masking: Masking) -> tuple[T
         analysis = Analysis(test, msgspec.structs.replace(base, domains=domains))
         if not written:
             return float(
-                np.mean(
-                    analysis.domains.domain == domain_numbers([call.domain for call in held], counts.domains)
-                )
+                np.mean(analysis.domains.domain == domain_numbers([call.domain for call in held], counts.domains))
             )
         choice = analysis.choose("cshmm", budget_of(test, Summarizing()))
         return float(np.mean([own["content_f"].part for own in measured(analysis, choice)]))
 
-    topics = (
-        (settings.topics,) if settings.emission == "words" else TOPICS
-    )  # States that emit words use no topics.
+    topics = (settings.topics,) if settings.emission == "words" else TOPICS  # States that emit words use no topics.
     candidates = [
-        replace(settings, topics=count, common_speakers=common)
-        for count, common in product(topics, COMMON_SPEAKERS)
+        replace(settings, topics=count, common_speakers=common) for count, common in product(topics, COMMON_SPEAKERS)
     ]
     scores = [quality(candidate) for candidate in candidates]
     best = candidates[int(np.argmax(scores))]

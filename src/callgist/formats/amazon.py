@@ -24,9 +24,7 @@ def read_transcribe(document: dict[str, Any]) -> Call:
     """Read a transcription job's result: plain, by speaker or by channel."""
     results = document["results"]
     segments = (results.get("speaker_labels") or {}).get("segments", [])
-    speakers = {
-        item["start_time"]: segment["speaker_label"] for segment in segments for item in segment["items"]
-    }
+    speakers = {item["start_time"]: segment["speaker_label"] for segment in segments for item in segment["items"]}
     channels = (results.get("channel_labels") or {}).get("channels") or [{"items": results.get("items", [])}]
     utterances = from_channels(
         (channel.get("channel_label"), utterance)
@@ -50,9 +48,7 @@ def read_analytics(document: dict[str, Any]) -> Call:
     sent, started = from_start([moment(turn.get("AbsoluteTime")) for turn in turns])  # Chats have these.
     utterances = []
     for turn, time in zip(turns, sent, strict=True):
-        role = (
-            turn.get("ParticipantRole") or roles.get(turn.get("ParticipantId")) or turn.get("ParticipantId")
-        )
+        role = turn.get("ParticipantRole") or roles.get(turn.get("ParticipantId")) or turn.get("ParticipantId")
         own = said(turn["Content"], role, turn.get("BeginOffsetMillis"), turn.get("EndOffsetMillis"), 0.001)
         own.role, own.start = role_of(role), own.start if time is None else time
         utterances.append(own)

@@ -31,9 +31,7 @@ def _cues(text: str) -> list[tuple[float, float, list[str]]]:
                 payload.pop()
             cues.append((moment(timing[1]), moment(timing[2]), payload := []))  # type: ignore[arg-type]
         elif "-->" in line and payload is None:
-            raise InputError(
-                "this cue's times cannot be read. Write 00:00:01.000 --> 00:00:02.000.", line=number
-            )
+            raise InputError("this cue's times cannot be read. Write 00:00:01.000 --> 00:00:02.000.", line=number)
         elif not line.strip():
             payload = payload if not payload and line else None
         elif payload is not None:
@@ -55,12 +53,8 @@ def read_captions(text: str) -> Call:
                 elif words := html.unescape(_TAG.sub("", piece)).strip():
                     voiced.append((voice, words))
         lines = [words for _, words in voiced]
-        if (
-            start - last_end < 0.5
-        ):  # A rolling caption shows the last cue's lines again, or lengthens its last line.
-            again = next(
-                (n for n in range(min(len(lines), len(shown), 4), 0, -1) if lines[:n] == shown[-n:]), 0
-            )
+        if start - last_end < 0.5:  # A rolling caption shows the last cue's lines again, or lengthens its last line.
+            again = next((n for n in range(min(len(lines), len(shown), 4), 0, -1) if lines[:n] == shown[-n:]), 0)
             same_voice = bool(voiced and parts and voiced[0][0] == parts[-1][1])
             if same_voice and again and (len(lines) > 1 or len(shown) > 1 or end - start < 0.1):
                 voiced = voiced[again:]
@@ -82,12 +76,7 @@ def read_captions(text: str) -> Call:
         if found and named:
             speaker, words = found[1] or found[2], words[found.end() :]
         own = said(words.removeprefix("- ").removeprefix(">> "), voice or speaker, start, end)
-        if (
-            number == cue
-            and not named
-            and own.speaker == utterances[-1].speaker
-            and not words.startswith(("- ", ">>"))
-        ):
+        if number == cue and not named and own.speaker == utterances[-1].speaker and not words.startswith(("- ", ">>")):
             utterances[-1].text = join((utterances[-1].text, own.text)).strip()
         else:
             utterances.append(own)

@@ -28,14 +28,10 @@ def find_columns(headings: Sequence[object], named: dict[str, str]) -> dict[str,
 def _find(headings: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> dict[str, int]:
     places: dict[str, int] = {}
     for place, heading in reversed(list(enumerate(headings))):
-        places[simplified(re.sub(r"[(\[].*", "", heading))] = places[simplified(heading)] = (
-            place  # "Start (s)"
-        )
+        places[simplified(re.sub(r"[(\[].*", "", heading))] = places[simplified(heading)] = place  # "Start (s)"
     found = {field: places[simplified(heading)] for field, heading in named if simplified(heading) in places}
     for field in FIELDS:
-        free = (
-            places[name] for name in _usual()[field] if name in places and places[name] not in found.values()
-        )
+        free = (places[name] for name in _usual()[field] if name in places and places[name] not in found.values())
         if field not in found and (place := next(free, -1)) >= 0:
             found[field] = place
     return found

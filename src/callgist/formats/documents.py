@@ -1,7 +1,7 @@
 """Recognises which format a JSON value is in, from its keys."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 import msgspec
 
@@ -27,12 +27,10 @@ def _has(value: Any, key: str) -> bool:
 
 
 def _read_vcon(document: dict[str, Any]) -> Call:
-    return read_vcon(
-        document, lambda body: [item for item in read_document(body, Reading()) if _or_raise(item)]
-    )
+    return read_vcon(document, lambda body: list(filter(_or_raise, read_document(body, Reading()))))
 
 
-def _or_raise(item: Item) -> bool:
+def _or_raise(item: Item) -> TypeGuard[Call]:
     if isinstance(item, InputError):
         raise InputError(item.cause)
     return isinstance(item, Call)
@@ -107,15 +105,7 @@ def _read(document: dict[str, Any], name: str, reader: Reader) -> Call | InputEr
         return error
     except RecursionError:
         return InputError(limits.TOO_DEEP)
-    except (
-        KeyError,
-        IndexError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        OverflowError,
-        msgspec.MsgspecError,
-    ) as error:
+    except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, msgspec.MsgspecError) as error:
         # The message of any other error could quote what was said.
         detail = f"it lacks {error}" if isinstance(error, KeyError) else "a field has the wrong type"
         return InputError(f"this is not valid {name} JSON: {detail}.")

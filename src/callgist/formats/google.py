@@ -11,26 +11,17 @@ from callgist.formats.turns import from_channels, from_words, numbered, said
 
 def _field(entry: dict[str, Any], *names: str) -> Any:
     """The REST API writes camelCase, and the client libraries snake_case."""
-    spellings = (
-        own for name in names for own in (name, re.sub(r"[A-Z]", lambda c: "_" + c[0].lower(), name))
-    )
+    spellings = (own for name in names for own in (name, re.sub(r"[A-Z]", lambda c: "_" + c[0].lower(), name)))
     return next((entry[name] for name in spellings if entry.get(name) is not None), None)
 
 
 def _seconds(value: Any) -> Any:
-    return (
-        float(value.get("seconds", 0)) + value.get("nanos", 0) / 1e9
-        if isinstance(value, dict)
-        else moment(value)
-    )
+    return float(value.get("seconds", 0)) + value.get("nanos", 0) / 1e9 if isinstance(value, dict) else moment(value)
 
 
 def _word(word: dict[str, Any]) -> Utterance:
     speaker = numbered("spk", _field(word, "speakerLabel") or _field(word, "speakerTag") or None)
-    start, end = (
-        _seconds(_field(word, "startTime", "startOffset")),
-        _seconds(_field(word, "endTime", "endOffset")),
-    )
+    start, end = (_seconds(_field(word, "startTime", "startOffset")), _seconds(_field(word, "endTime", "endOffset")))
     # Protocol buffers leave out a zero, and Japanese words come as "漢字|reading".
     return said(word.get("word", "").partition("|")[0], speaker, 0 if start is None and end else start, end)
 
@@ -43,9 +34,7 @@ def read_speech(document: dict[str, Any]) -> Call:
     # With diarisation, version 1 ends with a result that repeats every word, with its speaker.
     if len(words) > 1 and any(word.speaker for word in words[-1]):
         starts = [own[0].start for own in words if own]
-        if not results[-1]["alternatives"][0].get("transcript") or (
-            len(starts) > 1 and starts[0] == starts[-1]
-        ):
+        if not results[-1]["alternatives"][0].get("transcript") or (len(starts) > 1 and starts[0] == starts[-1]):
             kept = kept[-1:]
     pairs: list[tuple[Any, Utterance]] = []
     for place in kept:
@@ -53,9 +42,7 @@ def read_speech(document: dict[str, Any]) -> Call:
         end = _seconds(_field(result, "resultEndTime", "resultEndOffset"))
         whole = said(result["alternatives"][0].get("transcript"), end=end)
         pairs += [(channel, utterance) for utterance in from_words(words[place]) or [whole]]
-    return Call(
-        utterances=from_channels(pairs), language=_field(results[0], "languageCode") if results else None
-    )
+    return Call(utterances=from_channels(pairs), language=_field(results[0], "languageCode") if results else None)
 
 
 def read_insights(document: dict[str, Any]) -> Call:
@@ -63,15 +50,10 @@ def read_insights(document: dict[str, Any]) -> Call:
     entries = document["entries"]
     stamps = [_field(entry, "startTimestampUsec") for entry in entries]
     starts, started = from_start([moment(stamp and int(stamp) / 1e6) for stamp in stamps])
-    utterances = [
-        said(entry["text"], entry.get("role"), start) for entry, start in zip(entries, starts, strict=True)
-    ]
+    utterances = [said(entry["text"], entry.get("role"), start) for entry, start in zip(entries, starts, strict=True)]
     for utterance in utterances:
         utterance.role = role_of(utterance.speaker)
     categories = [
-        _field(own, "displayName")
-        for own in (_field(document, "conversationInfo") or {}).get("categories", [])
+        _field(own, "displayName") for own in (_field(document, "conversationInfo") or {}).get("categories", [])
     ]
-    return Call(
-        utterances=utterances, started_at=written(started), metadata={"categories": categories or None}
-    )
+    return Call(utterances=utterances, started_at=written(started), metadata={"categories": categories or None})

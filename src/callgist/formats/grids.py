@@ -37,17 +37,16 @@ def find_separator(text: str, field: str, named: dict[str, str]) -> tuple[str, i
     def quality(separator: str) -> tuple[int, int]:
         lines = islice(filter(str.strip, text[: 1 << 16].splitlines()), HEADER_ROWS)
         rows: list[Row] = [
-            (0, next(csv.reader([line], delimiter=separator, skipinitialspace=separator != "\t")))
-            for line in lines
+            (0, next(csv.reader([line], delimiter=separator, skipinitialspace=separator != "\t"))) for line in lines
         ]
         place = find_header(rows, field, named)
         if place is None:
             return 0, min((len(cells) for _, cells in rows[:2]), default=0)
         return len(find_columns(rows[place][1], named)), len(rows[place][1])
 
-    qualities = {
-        separator: quality(separator) for separator in SEPARATORS if separator in text[: 1 << 16]
-    } or {",": quality(",")}
+    qualities = {separator: quality(separator) for separator in SEPARATORS if separator in text[: 1 << 16]} or {
+        ",": quality(",")
+    }
     best = max(qualities, key=qualities.__getitem__)
     return best, qualities[best][0]
 
@@ -67,9 +66,7 @@ def sheets(data: bytes) -> list[Iterable[Row]]:
         if data.startswith(b"PK"):
             entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
             if not any(entry.filename.startswith(("xl/", "content.xml")) for entry in entries):
-                raise NotATranscript(
-                    "this archive or document is not a spreadsheet. Unpack it, or save it as text."
-                )
+                raise NotATranscript("this archive or document is not a spreadsheet. Unpack it, or save it as text.")
             limits.check_file(sum(entry.file_size for entry in entries))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
@@ -79,9 +76,7 @@ def sheets(data: bytes) -> list[Iterable[Row]]:
     except (InputError, KeyboardInterrupt):
         raise
     except BaseException as error:  # A damaged workbook can make the parser panic, which is not an Exception.
-        raise InputError(
-            f"this spreadsheet is damaged or protected by a password ({type(error).__name__})."
-        ) from error
+        raise InputError(f"this spreadsheet is damaged or protected by a password ({type(error).__name__}).") from error
 
 
 def _parquet(data: bytes) -> Iterator[Row]:
@@ -90,9 +85,7 @@ def _parquet(data: bytes) -> Iterator[Row]:
         file = parquet.ParquetFile(io.BytesIO(data))
         groups = (file.metadata.row_group(number) for number in range(file.num_row_groups))
         limits.check_file(sum(group.total_byte_size for group in groups))
-        limits.check_file(
-            file.metadata.num_rows * file.metadata.num_columns * limits.FILE_BYTES // _MOST_CELLS
-        )
+        limits.check_file(file.metadata.num_rows * file.metadata.num_columns * limits.FILE_BYTES // _MOST_CELLS)
         records, size = [], 0
         for batch in file.iter_batches(1024):  # Repeated values take far more room once decoded.
             limits.check_file(size := size + batch.nbytes)

@@ -59,15 +59,11 @@ class Joins:
         else:
             text = decode(data)
             rows = grids.csv_rows(text, grids.find_separator(text, "id", named)[0])
-        self._table = table = Table(
-            *split_header(rows, "id", "the call id or file name", named), self._reading
-        )
+        self._table = table = Table(*split_header(rows, "id", "the call id or file name", named), self._reading)
         if "started_at" not in table.at and "start" in table.at:
             table.at["started_at"] = table.at["start"]
         table.at = {
-            field: place
-            for field, place in table.at.items()
-            if field in ("id", "domain", "language", "started_at")
+            field: place for field, place in table.at.items() if field in ("id", "domain", "language", "started_at")
         }
         files = [
             place
@@ -113,10 +109,6 @@ class Joins:
         if len({entry.source for entry in entries}) > 1:  # Calls from different files may share an id.
             entries = [entry for entry in entries if entry.source == call.source]
         for entry in entries:
-            given = {
-                name: value
-                for name, value in msgspec.structs.asdict(entry.marks).items()
-                if value is not None
-            }
+            given = {name: value for name, value in msgspec.structs.asdict(entry.marks).items() if value is not None}
             call.marks = msgspec.structs.replace(call.marks or Marks(), **given)
         return call

@@ -31,11 +31,7 @@ def check_call(call: Call, measure_text: bool) -> None:
         raise InputError(f"a call is longer than the limit of {LINE_BYTES:,} characters.")
     level: list[Any] = list(call.metadata.values())
     for _ in range(NESTING):
-        nested = [
-            item.values() if isinstance(item, dict) else item
-            for item in level
-            if isinstance(item, dict | list)
-        ]
+        nested = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
         if not (level := [item for items in nested for item in items]):
             return
     raise InputError(TOO_DEEP)

@@ -24,9 +24,7 @@ def turns_key(document: dict[str, Any]) -> str | None:
 
 def _content(value: Any) -> str:
     if isinstance(value, list):  # the parts of a chat message
-        return " ".join(
-            filter(None, (part.get("text") if isinstance(part, dict) else part for part in value))
-        )
+        return " ".join(filter(None, (part.get("text") if isinstance(part, dict) else part for part in value)))
     if isinstance(value, dict | bool):
         raise TypeError("text")
     return cell_text(value)
@@ -43,9 +41,7 @@ def _turn(entry: Any, number: int) -> tuple[Utterance, Any, Any]:
     speaker, role = (
         cell_text(entry[at[field]]).strip() or None if field in at else None for field in ("speaker", "role")
     )
-    start, end = (
-        moment(entry[at[field]], time_unit(at[field])) if field in at else None for field in ("start", "end")
-    )
+    start, end = (moment(entry[at[field]], time_unit(at[field])) if field in at else None for field in ("start", "end"))
     known = role_of(role)
     return (
         Utterance(speaker=speaker or (None if known else role), role=known, text=_content(entry[at["text"]])),
@@ -60,22 +56,16 @@ def read_native(document: dict[str, Any]) -> Call:
         return msgspec.convert(document, Call)
     fields = dict(document)
     turns = [_turn(entry, number) for number, entry in enumerate(fields.pop(turns_key(document) or "") or [])]
-    seconds, started = from_start([turn[column] for column in (1, 2) for turn in turns])
+    seconds, started = from_start([turn[1] for turn in turns] + [turn[2] for turn in turns])
     for (utterance, _, _), start, end in zip(turns, seconds, seconds[len(turns) :], strict=False):
         utterance.start, utterance.end = start, end
     named = {simplified(key): key for key in fields}
-    marks, metadata, source = (
-        fields.pop(named.get(name, ""), None) for name in ("marks", "metadata", "source")
-    )
-    call = Call(
-        utterances=[turn[0] for turn in turns], started_at=written(started), metadata=dict(metadata or {})
-    )
+    marks, metadata, source = (fields.pop(named.get(name, ""), None) for name in ("marks", "metadata", "source"))
+    call = Call(utterances=[turn[0] for turn in turns], started_at=written(started), metadata=dict(metadata or {}))
     call.marks = None if marks is None else msgspec.convert(marks, Marks, strict=False)
     keys = list(fields)
     for field, place in find_columns(keys, {}).items():
-        if field in ("id", "domain", "language", "started_at") and not isinstance(
-            fields[keys[place]], dict | list
-        ):
+        if field in ("id", "domain", "language", "started_at") and not isinstance(fields[keys[place]], dict | list):
             setattr(call, field, cell_text(fields.pop(keys[place])) or getattr(call, field))
     call.metadata |= fields | ({} if source is None else {"source": source})
     return call

@@ -17,9 +17,7 @@ BLOCK_BYTES = 2 * limits.MEGABYTE  # Block k holds the lines that start in [k, k
 WHOLE = -1
 BOM = b"\xef\xbb\xbf"
 _OBJECT_LINE = re.compile(rb"^\{.*\}[ \t\r]*$", re.MULTILINE)
-_MEDIA = re.compile(
-    r"\.(wav|mp[34]|m4a|flac|ogg|opus|aac|wma|amr|webm|mov|png|jpe?g|gif|svg|pdf)$", re.IGNORECASE
-)
+_MEDIA = re.compile(r"\.(wav|mp[34]|m4a|flac|ogg|opus|aac|wma|amr|webm|mov|png|jpe?g|gif|svg|pdf)$", re.IGNORECASE)
 
 
 class Piece(NamedTuple):
@@ -36,9 +34,7 @@ class Piece(NamedTuple):
         if self.data is not None:
             return len(self.data) if self.packed is None else self.packed
         return max(
-            self.source.size
-            if self.block == WHOLE
-            else min(BLOCK_BYTES, self.source.size - self.block * BLOCK_BYTES),
+            self.source.size if self.block == WHOLE else min(BLOCK_BYTES, self.source.size - self.block * BLOCK_BYTES),
             0,
         )
 
@@ -47,11 +43,7 @@ def is_json_lines(head: bytes, name: str) -> bool:
     """Whether a file that starts this way holds one call a line. A damaged first line must not hide that."""
     text = head[: 1 << 20].removeprefix(BOM).lstrip()
     first, _, rest = text.partition(b"\n")
-    if (
-        b"\0" in first[:8]
-        or first.strip() == b"{"
-        or (first.startswith(b"[") and not first.rstrip().endswith(b"]"))
-    ):
+    if b"\0" in first[:8] or first.strip() == b"{" or (first.startswith(b"[") and not first.rstrip().endswith(b"]")):
         return False
     named, sample = ".jsonl" in name.lower() or ".ndjson" in name.lower(), _OBJECT_LINE.search(text)
     if not rest.strip():  # One line, or the start of a very long one.
@@ -107,11 +99,9 @@ def split_stream(source: Source, stream: IO[bytes], read_whole: bool = True) -> 
             data, size = _finish_line(stream, data)
         except InputError as error:
             complete = data[: data.rfind(b"\n") + 1]
-            yield Piece(
-                source, at // BLOCK_BYTES, line, complete, error.at(source.name, line + complete.count(b"\n"))
-            )
+            yield Piece(source, at // BLOCK_BYTES, line, complete, error.at(source.name, line + complete.count(b"\n")))
             return
-        before, on_disk = on_disk, packed.tell() if packed else 0  # type: ignore[attr-defined]
+        before, on_disk = on_disk, packed.tell() if packed else 0
         yield Piece(source, at // BLOCK_BYTES, line, data, packed=on_disk - before if packed else None)
         at, line = at + size, line + data.count(b"\n")
         data = stream.read(BLOCK_BYTES - at % BLOCK_BYTES)
@@ -131,9 +121,7 @@ def _split(source: Source, read_whole: bool, data: bytes | None = None) -> Itera
     block = WHOLE
     try:
         if _MEDIA.search(source.name):
-            raise NotATranscript(
-                "this is not a transcript. callgist reads text; run a recogniser on audio first."
-            )
+            raise NotATranscript("this is not a transcript. callgist reads text; run a recogniser on audio first.")
         with opened(source, data) as stream:
             for piece in split_stream(source, stream, read_whole):
                 block = piece.block
@@ -179,9 +167,7 @@ def pieces_of(
 def _divisible(source: Source) -> bool:
     try:
         with opened(source) as stream:
-            return not isinstance(stream, gzip.GzipFile) and is_json_lines(
-                stream.read(BLOCK_BYTES), source.name
-            )
+            return not isinstance(stream, gzip.GzipFile) and is_json_lines(stream.read(BLOCK_BYTES), source.name)
     except InputError:
         return False
 

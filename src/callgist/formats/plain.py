@@ -71,9 +71,7 @@ def speaker_labels(candidates: Sequence[tuple[str, bool]], lines: int) -> set[st
         if _is_role(label) or (uses > 1 and (label in names or " " not in label))
     }
     fresh = {
-        label
-        for label, finished in candidates
-        if finished and label in counts and (label in names or role_of(label))
+        label for label, finished in candidates if finished and label in counts and (label in names or role_of(label))
     }
     labels = sure | fresh
     enough = any(map(_is_role, labels)) or sum(counts[label] for label in labels) >= max(2, lines / 10)
@@ -89,9 +87,7 @@ def _speakers(lines: list[_Line]) -> list[bool]:
             for line, after in pairwise(lines)
         ),
     ]
-    candidates = [
-        (line.label, own) for line, own in zip(lines, finished, strict=True) if line.label and line.colon
-    ]
+    candidates = [(line.label, own) for line, own in zip(lines, finished, strict=True) if line.label and line.colon]
     labels = speaker_labels(candidates, len(lines))
     if labels:
         return [line.label in labels and (line.colon or bool(line.start)) for line in lines]
@@ -99,21 +95,14 @@ def _speakers(lines: list[_Line]) -> list[bool]:
     loose = [
         line
         if line.label
-        and (
-            _is_role(line.label) or not line.rest and line.label[0].isupper() and not line.label.endswith(".")
-        )
+        and (_is_role(line.label) or not line.rest and line.label[0].isupper() and not line.label.endswith("."))
         else None
         for line in lines
     ]
     counts = Counter(line.label for line in loose if line)
     taken = [
         bool(
-            line
-            and (
-                _is_role(line.label or "")
-                or counts[line.label] > 1
-                or (line.start and line.text != line.label)
-            )
+            line and (_is_role(line.label or "") or counts[line.label] > 1 or (line.start and line.text != line.label))
         )
         for line in loose
     ]
@@ -149,8 +138,7 @@ def read_plain(text: str) -> Call:
     lines, above, speaks = lines[header:], lines[:header], speaks[header:]
     full = [line.text for line in lines if line.text]
     wrapped = (
-        sum(len(own) > 45 and not own.endswith(_ENDS) for own in full) > len(full) / 3
-        and max(map(len, full)) <= 100
+        sum(len(own) > 45 and not own.endswith(_ENDS) for own in full) > len(full) / 3 and max(map(len, full)) <= 100
     )
     turns: list[tuple[str | None, list[str], str | None, str | None]] = []
     timed, labelled, closed = _Line(""), any(speaks), True
@@ -195,11 +183,7 @@ def _header_size(lines: list[_Line], speaks: list[bool]) -> int:
         while (
             size < first
             and not (lines[size].start and not lines[size].text)
-            and (
-                lines[size].colon
-                or len(lines[size].text) < 100
-                and not lines[size].text.endswith(("?", "!", "."))
-            )
+            and (lines[size].colon or len(lines[size].text) < 100 and not lines[size].text.endswith(("?", "!", ".")))
         ):
             size += 1
     return size
@@ -209,9 +193,7 @@ def _call(turns: list[tuple[str | None, list[str], str | None, str | None]], abo
     turns = [turn for turn in turns if any(turn[1])]
     stamps = [turn[column] for column in (2, 3) for turn in turns]
     day_first = day_comes_first(stamps, None)
-    seconds, started = from_start(
-        [moment(stamp, day_first=bool(day_first)) for stamp in stamps], wall_clock=True
-    )
+    seconds, started = from_start([moment(stamp, day_first=bool(day_first)) for stamp in stamps], wall_clock=True)
     utterances = [
         Utterance(speaker=speaker, text=join(filter(None, parts)), start=start, end=end)
         for (speaker, parts, _, _), start, end in zip(turns, seconds, seconds[len(turns) :], strict=False)
@@ -220,9 +202,7 @@ def _call(turns: list[tuple[str | None, list[str], str | None, str | None]], abo
     if title := join(line.text for line in above if line.text and not line.colon):
         metadata["title"] = title
     call = Call(
-        utterances=utterances,
-        started_at=written(started) if day_first is not None else None,
-        metadata=metadata,
+        utterances=utterances, started_at=written(started) if day_first is not None else None, metadata=metadata
     )
     keys = list(metadata)
     for field, place in find_columns(keys, {}).items():

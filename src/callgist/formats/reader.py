@@ -77,11 +77,7 @@ def finish(
                     yield _placed(notice, name)
                 item.id, item.source = item.id or (stem if alone else f"{stem}:{number}"), name
         yield (
-            item
-            if isinstance(item, Call)
-            else _placed(item, name)
-            if isinstance(item, str)
-            else item.at(name, line)
+            item if isinstance(item, Call) else _placed(item, name) if isinstance(item, str) else item.at(name, line)
         )
 
 
@@ -95,9 +91,7 @@ def _decode_json(data: bytes | str) -> Any:
     except RecursionError as error:
         raise InputError(limits.TOO_DEEP) from error
     except UnicodeError as error:
-        raise InputError(
-            "this is not valid UTF-8, which JSON Lines must be. Save the file as UTF-8."
-        ) from error
+        raise InputError("this is not valid UTF-8, which JSON Lines must be. Save the file as UTF-8.") from error
     except msgspec.DecodeError as error:
         raw, place = data if isinstance(data, bytes) else data.encode(), re.search(r"byte (\d+)", str(error))
         line = raw.rstrip().count(b"\n", 0, int(place[1]) if place else len(raw)) + 1
@@ -144,12 +138,10 @@ def _read_file(data: bytes, source: Source, reading: Reading) -> Iterator[Item]:
     else:
         separator, recognised = grids.find_separator(text, "text", reading.columns)
         if _TABLE_NAME.search(source.name) or recognised >= 2 or (recognised and "text" in reading.columns):
-            yield from _read_sheets([grids.csv_rows(text, separator)], reading)
+            yield from _read_sheets([grids.csv_rows(text, separator)], reading, separator)
             return
         if text.count("\n") > 4 * limits.UTTERANCES:
-            raise InputError(
-                f"this file has more lines than one call may: the limit is {4 * limits.UTTERANCES:,}."
-            )
+            raise InputError(f"this file has more lines than one call may: the limit is {4 * limits.UTTERANCES:,}.")
         call = read_plain(text)
         anonymous = not any(utterance.speaker for utterance in call.utterances)
         if "\0" in text[:4096] or anonymous and not (source.named or _TEXT_NAME.search(source.name)):
@@ -173,21 +165,19 @@ def _read_json(text: str, source: Source, reading: Reading) -> Iterator[Item]:
                 for number, row in rows
                 if not isinstance(row, dict)
             )
-            yield from _read_sheets(
-                [grids.record_rows([row for _, row in rows if isinstance(row, dict)])], reading
-            )
+            yield from _read_sheets([grids.record_rows([row for _, row in rows if isinstance(row, dict)])], reading)
         else:
             yield from read_document([row for _, row in rows], reading)
     else:
         yield from read_document(_decode_json(text), reading)
 
 
-def _read_sheets(sheets: list[Iterable[Row]], reading: Reading) -> Iterator[Item]:
+def _read_sheets(sheets: list[Iterable[Row]], reading: Reading, separator: str = " ") -> Iterator[Item]:
     """Read every sheet that holds calls. A workbook may also have sheets of notes."""
     errors = []
     for rows in sheets:
         try:
-            for item in read_table(rows, reading):
+            for item in read_table(rows, reading, separator):
                 if isinstance(item, Call):
                     item.utterances = without_copy(item.utterances)
                 yield item

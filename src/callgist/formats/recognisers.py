@@ -21,16 +21,12 @@ def read_azure(document: dict[str, Any]) -> Call:
         )
         best, end = phrase["nBest"][0], None if start is None or length is None else start + length  # type: ignore[operator]
         speaker = numbered("spk", phrase.get("speaker"))
-        pairs.append(
-            (phrase.get("channel"), said(best.get("display") or best["lexical"], speaker, start, end))
-        )
+        pairs.append((phrase.get("channel"), said(best.get("display") or best["lexical"], speaker, start, end)))
     # `timestamp` is when the audio was transcribed, not when the call was made.
     return Call(
         utterances=in_time_order([from_channels(pairs)]),
         language=phrases[0].get("locale") if phrases else None,
-        metadata={
-            "recording": str(document.get("source") or "").partition("?")[0].rpartition("/")[2] or None
-        },
+        metadata={"recording": str(document.get("source") or "").partition("?")[0].rpartition("/")[2] or None},
     )
 
 
@@ -41,9 +37,7 @@ def read_deepgram(document: dict[str, Any]) -> Call:
         return said(text, numbered("spk", entry.get("speaker")), entry.get("start"), entry.get("end"))
 
     results = document["results"]
-    pairs = [
-        (entry.get("channel"), part(entry, entry["transcript"])) for entry in results.get("utterances") or []
-    ]
+    pairs = [(entry.get("channel"), part(entry, entry["transcript"])) for entry in results.get("utterances") or []]
     for number, channel in enumerate(() if pairs else results["channels"]):
         best = channel["alternatives"][0]
         words = [part(word, word.get("punctuated_word") or word["word"]) for word in best.get("words", [])]
@@ -76,8 +70,7 @@ def read_assemblyai(document: dict[str, Any]) -> Call:
 def read_whisper(document: dict[str, Any]) -> Call:
     """Read Whisper's or WhisperX's segments."""
     utterances = [
-        said(own["text"], own.get("speaker"), own.get("start"), own.get("end"))
-        for own in document["segments"]
+        said(own["text"], own.get("speaker"), own.get("start"), own.get("end")) for own in document["segments"]
     ]
     return Call(utterances=utterances, language=document.get("language"))
 

@@ -55,7 +55,7 @@ def find_sources(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Source],
     """Return every file, in the order given and by name within a folder, and an error for each path that has none."""
     found: dict[str, Source] = {}
     errors: list[InputError] = []
-    for path in map(os.fspath, paths):
+    for path in map(str, paths):
         try:
             own = [Source("<stdin>", STDIN, -1, "", True, "stdin")] if path == STDIN else None
             own = own or list(_remote(path) if is_remote(path) else _local(path, errors))
@@ -70,9 +70,7 @@ def find_sources(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Source],
             found.setdefault(source.location, source)
     # Two files called call.txt must not give their calls one id.
     uses = Counter(source.stem for source in found.values())
-    return [
-        source._replace(stem=source.name) if uses[source.stem] > 1 else source for source in found.values()
-    ], errors
+    return [source._replace(stem=source.name) if uses[source.stem] > 1 else source for source in found.values()], errors
 
 
 def _cause(error: Exception) -> str:

@@ -32,10 +32,7 @@ def cell_text(value: Any) -> str:
 
 def find_header(rows: Sequence[Row], field: str, named: dict[str, str]) -> int | None:
     """Return the place of the row that names `field` and the most other fields."""
-    found = [
-        find_columns(cells, named) if max(map(len, map(str, cells)), default=0) < 200 else {}
-        for _, cells in rows
-    ]
+    found = [find_columns(cells, named) if max(map(len, map(str, cells)), default=0) < 200 else {} for _, cells in rows]
     sizes = [len(own) if field in own else 0 for own in found]
     return sizes.index(max(sizes)) if any(sizes) else None
 
@@ -45,13 +42,9 @@ def no_column(rows: Sequence[Row], what: str, field: str) -> InputError:
     table = [[cell_text(cell).strip() for cell in cells] for _, cells in rows] or [[]]
     place = max(range(len(table)), key=lambda row: sum(map(bool, table[row])))
     headings, below = table[place], table[place + 1 :]
-    sizes = [
-        sum(len(row[column].split()) for row in below if column < len(row)) for column in range(len(headings))
-    ]
+    sizes = [sum(len(row[column].split()) for row in below if column < len(row)) for column in range(len(headings))]
     wordy = field != "text" or max(sizes, default=0) > 2.5 * len(below)
-    repeats = any(
-        cell and cell == heading for row in below for cell, heading in zip(row, headings, strict=False)
-    )
+    repeats = any(cell and cell == heading for row in below for cell, heading in zip(row, headings, strict=False))
     if repeats or not below or any(_LIKE_DATA.search(heading) for heading in headings):
         cause = f"no header row names the column that holds {what}. Add one, with a column called {field}."
     else:
@@ -60,9 +53,7 @@ def no_column(rows: Sequence[Row], what: str, field: str) -> InputError:
     return (InputError if wordy else NotATranscript)(cause)
 
 
-def split_header(
-    rows: Iterable[Row], field: str, what: str, named: dict[str, str]
-) -> tuple[list[str], list[Row]]:
+def split_header(rows: Iterable[Row], field: str, what: str, named: dict[str, str]) -> tuple[list[str], list[Row]]:
     """Return the headings, and the rows below them that hold anything, each at least as wide."""
     rows = (row for row in rows if any(cell not in (None, "") for cell in row[1]))
     top = list(islice(rows, HEADER_ROWS))
@@ -80,12 +71,11 @@ def split_header(
 class Table:
     """A table's rows, and what its columns mean."""
 
-    def __init__(self, headings: list[str], rows: list[Row], reading: Reading) -> None:
+    def __init__(self, headings: list[str], rows: list[Row], reading: Reading, separator: str = " ") -> None:
+        self.separator = separator  # what split any cells past the last heading from it
         self.headings, self.rows, self.at = headings, rows, dict(find_columns(headings, reading.columns))
         dated = [self.at[field] for field in ("started_at", "start", "end") if field in self.at]
-        self.day_first = day_comes_first(
-            (cells[place] for _, cells in rows for place in dated), reading.date_order
-        )
+        self.day_first = day_comes_first((cells[place] for _, cells in rows for place in dated), reading.date_order)
 
     def notice(self) -> Iterator[str]:
         """Say so if the dates were left unread."""
@@ -130,9 +120,9 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, int | float | list | dict | None) else cell_text(value).strip()
 
 
-def read_table(rows: Iterable[Row], reading: Reading) -> Iterator[Item]:
+def read_table(rows: Iterable[Row], reading: Reading, separator: str = " ") -> Iterator[Item]:
     """Yield a table's calls in the order of their first rows. A bad row costs its own call alone."""
-    table = Table(*split_header(rows, "text", "the spoken text", reading.columns), reading)
+    table = Table(*split_header(rows, "text", "the spoken text", reading.columns), reading, separator)
     at, body = table.at, table.rows
     for field, heading in reading.columns.items():
         if field != "id" and simplified(heading) not in map(simplified, table.headings):
@@ -169,9 +159,7 @@ def read_table(rows: Iterable[Row], reading: Reading) -> Iterator[Item]:
         try:
             call = _whole_call(table, own) if whole_calls else _rows_as_utterances(table, own)
             call.id = key if isinstance(key, str) else call.id
-            if call.utterances or (
-                whole_calls and call.id and sum(cell not in (None, "") for cell in own[0][1]) > 1
-            ):
+            if call.utterances or (whole_calls and call.id and sum(cell not in (None, "") for cell in own[0][1]) > 1):
                 yield table.describe(call, own)
         except InputError as error:
             yield error
@@ -182,10 +170,9 @@ def _text(table: Table, row: Row) -> str:
     extra = [cell_text(cell) for cell in cells[len(table.headings) :]]
     if any(extra) and place != len(table.headings) - 1:
         raise InputError(
-            "this row has more cells than the header. Put quotes around text that holds the separator.",
-            line=line,
+            "this row has more cells than the header. Put quotes around text that holds the separator.", line=line
         )
-    return ",".join([cell_text(cells[place]), *extra]) if any(extra) else cell_text(cells[place])
+    return table.separator.join([cell_text(cells[place]), *extra]) if any(extra) else cell_text(cells[place])
 
 
 def _whole_call(table: Table, rows: list[Row]) -> Call:
@@ -212,13 +199,10 @@ def _rows_as_utterances(table: Table, rows: list[Row]) -> Call:
     utterances = []
     for row, start, end in zip(rows, seconds, seconds[len(rows) :], strict=False):
         speaker, role = (
-            cell_text(row[1][at[field]]).strip() or None if field in at else None
-            for field in ("speaker", "role")
+            cell_text(row[1][at[field]]).strip() or None if field in at else None for field in ("speaker", "role")
         )
         utterances.append(
-            Utterance(
-                speaker=speaker or role, role=role_of(role), text=_text(table, row), start=start, end=end
-            )
+            Utterance(speaker=speaker or role, role=role_of(role), text=_text(table, row), start=start, end=end)
         )
     call = Call(utterances=utterances if numbered else in_time_order([utterances]))
     if started and table.day_first is None:

@@ -11,9 +11,7 @@ from callgist.errors import InputError
 CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d{1,9})?(?: ?[AaPp]\.?[Mm]\b\.?)?"
 STAMP = rf"(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}},?[ T])?{CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
 _CLOCK = re.compile(CLOCK)
-_DURATION = re.compile(
-    r"(?:PT)?(?:([\d.]+)H)? ?(?:([\d.]+)M(?:IN)?)? ?(?:([\d.]+) ?S(?:ECS?)?)?", re.IGNORECASE
-)
+_DURATION = re.compile(r"(?:PT)?(?:([\d.]+)H)? ?(?:([\d.]+)M(?:IN)?)? ?(?:([\d.]+) ?S(?:ECS?)?)?", re.IGNORECASE)
 _GROUPED = re.compile(r"\d{1,3}([ ,.'\u00a0\u202f])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([-/.])(\d\d?)\2\d{2,4}\b")
 _EPOCH = 1e9  # Seconds past this are a date, not a time within a call.
@@ -36,9 +34,7 @@ def moment(value: Any, unit: float = 1.0, day_first: bool = False) -> float | dt
             if (parts := _DURATION.fullmatch(value)) and all(
                 part.count(".") < 2 and part != "." for part in parts.groups("")
             ):
-                return sum(
-                    float(part or 0) * size for part, size in zip(parts.groups(), (3600, 60, 1), strict=True)
-                )
+                return sum(float(part or 0) * size for part, size in zip(parts.groups(), (3600, 60, 1), strict=True))
             return date_of(value, day_first)
     if isinstance(value, dt.timedelta):
         return value.total_seconds()
@@ -75,9 +71,7 @@ def date_of(value: Any, day_first: bool = False) -> dt.datetime | None:
             return dt.datetime.fromisoformat(text)
         from dateutil import parser
 
-        found = parser.parse(
-            text, dayfirst=day_first and not text[:4].isdigit(), default=dt.datetime(1, 1, 1)
-        )
+        found = parser.parse(text, dayfirst=day_first and not text[:4].isdigit(), default=dt.datetime(1, 1, 1))
         if found.year == 1:
             raise ValueError(text)
         return found
@@ -109,21 +103,14 @@ def from_start(
 
     With `wall_clock`, times that all lie past the first hour are times of day.
     """
-    dates = [
-        time if time.tzinfo else time.replace(tzinfo=dt.UTC)
-        for time in times
-        if isinstance(time, dt.datetime)
-    ]
+    dates = [time if time.tzinfo else time.replace(tzinfo=dt.UTC) for time in times if isinstance(time, dt.datetime)]
     if not dates:
         numbers = [time for time in times if isinstance(time, int | float)]
         zero = numbers[0] if wall_clock and numbers and 3600 <= numbers[0] < 86400 else 0
         wrap = 86400 * bool(zero)  # past midnight
         return [
-            round(t - zero + wrap * (t < zero - 43200), 6) if isinstance(t, int | float) else None
-            for t in times
+            round(t - zero + wrap * (t < zero - 43200), 6) if isinstance(t, int | float) else None for t in times
         ], None
     first, each = min(dates), iter(dates)
     start = [time for time in times if isinstance(time, dt.datetime)][dates.index(first)]
-    return [
-        (next(each) - first).total_seconds() if isinstance(time, dt.datetime) else time for time in times
-    ], start
+    return [(next(each) - first).total_seconds() if isinstance(time, dt.datetime) else time for time in times], start

@@ -22,10 +22,7 @@ def said(text: Any, speaker: Any = None, start: Any = None, end: Any = None, uni
         raise TypeError("text")
     start, end = (None if time is None else round(float(time) * unit, 6) for time in (start, end))
     return Utterance(
-        text=(text or "").strip(),
-        speaker=None if speaker in (None, "") else str(speaker),
-        start=start,
-        end=end,
+        text=(text or "").strip(), speaker=None if speaker in (None, "") else str(speaker), start=start, end=end
     )
 
 
@@ -74,7 +71,7 @@ def in_time_order(channels: Iterable[list[Utterance]]) -> list[Utterance]:
             lambda last, own: last if own is None else own,
             initial=0.0,
         )
-        timed += zip(list(starts)[1:], channel, strict=True)  # type: ignore[arg-type]
+        timed += zip(list(starts)[1:], channel, strict=True)
     return [utterance for _, utterance in sorted(timed, key=lambda entry: entry[0])]
 
 
@@ -84,8 +81,7 @@ def are_copies(first: list[Utterance], second: list[Utterance]) -> bool:
     if min(sizes) < max(_SAME_SHARE * max(sizes), 20):
         return False
     one, other = (
-        Counter(pairwise(re.findall(r"\w+", " ".join(u.text for u in own).lower())))
-        for own in (first, second)
+        Counter(pairwise(re.findall(r"\w+", " ".join(u.text for u in own).lower()))) for own in (first, second)
     )
     return (one & other).total() >= _SAME_SHARE * max(one.total(), other.total(), 1)
 

@@ -57,9 +57,7 @@ def read_vcon(document: dict[str, Any], read_json: Callable[[Any], list[Call]]) 
                 for name, key in (("name", "name"), ("phone", "tel"), ("email", "mailto"))
             }
     started = started or date_of(document.get("created_at"))
-    return Call(
-        id=document.get("uuid"), started_at=written(started), utterances=utterances, metadata=metadata
-    )
+    return Call(id=document.get("uuid"), started_at=written(started), utterances=utterances, metadata=metadata)
 
 
 def _transcript(body: Any, read_json: Callable[[Any], list[Call]]) -> list[Utterance]:

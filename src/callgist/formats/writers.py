@@ -22,9 +22,7 @@ SUMMARY_COLUMNS = (
     "id", "source", "domain", "started_at", "duration", "confidence", "reason", "detail", "outcome", "follow_up", "metadata",
 )  # fmt: skip
 _JSON = msgspec.json.Encoder(enc_hook=str)
-_RAW_CONTROL = re.compile(
-    rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]"
-)  # JSON escapes the rest.
+_RAW_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")  # JSON escapes the rest.
 _IN_CELLS = dict.fromkeys(set(UNPRINTABLE) - {10}, " ")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _ROW_GROUP = 5000
@@ -71,9 +69,7 @@ def render(results: Sequence[Any], format: Format) -> bytes:
         return "".join(f"{summary!r}\n\n" for summary in results).encode()
     if format == "csv":
         return csv_rows(map(_summary_row, results))
-    return json_lines(
-        results if format == "jsonl" else [[*_summary_row(own), own.summary] for own in results]
-    )
+    return json_lines(results if format == "jsonl" else [[*_summary_row(own), own.summary] for own in results])
 
 
 @contextmanager
@@ -85,12 +81,7 @@ def writer(file: IO[bytes], format: Format) -> Iterator[Callable[[bytes], object
         return
     arrow, parquet = require("pyarrow", "tables"), require("pyarrow.parquet", "tables")
     text, number = arrow.string(), arrow.float64()
-    line = [
-        ("index", arrow.int64()),
-        ("span", arrow.list_(arrow.int64())),
-        ("start", number),
-        ("end", number),
-    ]
+    line = [("index", arrow.int64()), ("span", arrow.list_(arrow.int64())), ("start", number), ("end", number)]
     line += [(name, text) for name in ("section", "role", "speaker", "text")]
     columns = [(name, number if name in ("duration", "confidence") else text) for name in SUMMARY_COLUMNS]
     schema = arrow.schema([*columns, ("summary", arrow.list_(arrow.struct(line)))])
@@ -98,9 +89,7 @@ def writer(file: IO[bytes], format: Format) -> Iterator[Callable[[bytes], object
     with parquet.ParquetWriter(file, schema) as table:
 
         def add(data: bytes, least: int = _ROW_GROUP) -> None:
-            rows.extend(
-                dict(zip(schema.names, row, strict=True)) for row in msgspec.json.Decoder().decode_lines(data)
-            )
+            rows.extend(dict(zip(schema.names, row, strict=True)) for row in msgspec.json.Decoder().decode_lines(data))
             if len(rows) >= least:
                 table.write_table(arrow.Table.from_pylist(rows, schema))
                 rows.clear()
@@ -127,9 +116,7 @@ def output_file(path: str | None) -> Iterator[IO[bytes]]:
     else:
         path = os.path.realpath(path)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        unfinished = os.path.join(
-            os.path.dirname(path), f".{os.path.basename(path)}.{os.getpid()}.unfinished"
-        )
+        unfinished = os.path.join(os.path.dirname(path), f".{os.path.basename(path)}.{os.getpid()}.unfinished")
         try:
             with open(unfinished, "wb") as file:
                 if os.path.exists(path):

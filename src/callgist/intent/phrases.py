@@ -161,9 +161,7 @@ def mine(words: Ragged, size: int, intent: Bools, offsets: Ints, threshold: floa
     keys = np.unique(np.concatenate(frequent))
     found = match(index_phrases(unpack(keys), size), words)
     holder = owners(found.offsets)
-    counts = np.stack(
-        [np.bincount(found.values[members[holder]], minlength=len(keys)) for members in sets], 1
-    )
+    counts = np.stack([np.bincount(found.values[members[holder]], minlength=len(keys)) for members in sets], 1)
     ratios = counts / np.maximum(np.bincount(found.values, minlength=len(keys)), 1)[:, None]
     inside = np.isin(keys, frequent[0]) & (ratios[:, 0] >= threshold)
     around = np.isin(keys, np.concatenate(frequent[1:])) & (abs(ratios[:, 1] - ratios[:, 2]) >= threshold)

@@ -88,16 +88,13 @@ def intent_labels(batch: Batch) -> tuple[Bools, Bools]:
 
 
 def train_intent(
-    batch: Batch,
-    intent: Bools,
-    calls: Ints,
-    vocabulary: Vocabulary,
-    settings: Training,
-    base: IntentModel | None,
+    batch: Batch, intent: Bools, calls: Ints, vocabulary: Vocabulary, settings: Training, base: IntentModel | None
 ) -> tuple[IntentModel, Fit]:
     """Train on the given calls, all of which have reason marks, starting from `base` if there is one."""
     utterances, offsets = take_rows(batch.offsets, calls)
     vocabulary = base.features.vocabulary.extended(vocabulary) if base else vocabulary
+    phrases: Ints
+    ratios: Floats
     phrases, ratios = np.zeros((0, 3), np.int32), np.zeros((0, 3), np.float32)
     if settings.phrases:
         tokens, rows = take_rows(batch.tokens.offsets, utterances)
@@ -105,19 +102,12 @@ def train_intent(
         number = np.where(batch.flags & F.NUMERIC, 0, vocabulary.number(batch.forms))
         words = Ragged(number[batch.tokens.word[tokens]], rows)
         phrases, ratios = mine(
-            words,
-            len(vocabulary),
-            intent[utterances],
-            offsets,
-            settings.phrase_threshold,
-            settings.phrase_support,
+            words, len(vocabulary), intent[utterances], offsets, settings.phrase_threshold, settings.phrase_support
         )
     features, prior = _widen(IntentFeatures(vocabulary, phrases, ratios), base)
     found = features.of(batch)
     items, rows = take_rows(found.offsets, utterances)
-    fit = fit_crf(
-        Examples(Ragged(found.values[items], rows), intent[utterances].astype(int), offsets), prior, PENALTY
-    )
+    fit = fit_crf(Examples(Ragged(found.values[items], rows), intent[utterances].astype(int), offsets), prior, PENALTY)
     return IntentModel(features, fit.crf, settings.paths), fit
 
 
@@ -128,12 +118,8 @@ def _widen(new: IntentFeatures, base: IntentModel | None) -> tuple[IntentFeature
     old, known = base.features, set(map(tuple, base.features.phrases))
     fresh = np.array([tuple(phrase) not in known for phrase in new.phrases], bool)
     both = IntentFeatures(
-        new.vocabulary,
-        np.vstack((old.phrases, new.phrases[fresh])),
-        np.vstack((old.ratios, new.ratios[fresh])),
+        new.vocabulary, np.vstack((old.phrases, new.phrases[fresh])), np.vstack((old.ratios, new.ratios[fresh]))
     )
     blocks = len(old.vocabulary) + _ROLES + _POSITIONS + len(old.phrases) * np.arange(1, 4)
-    gaps = np.repeat(
-        [len(old.vocabulary), *blocks], [len(new.vocabulary) - len(old.vocabulary), *[fresh.sum()] * 3]
-    )
+    gaps = np.repeat([len(old.vocabulary), *blocks], [len(new.vocabulary) - len(old.vocabulary), *[fresh.sum()] * 3])
     return both, Crf(np.insert(base.crf.weights, gaps, 0, axis=0), base.crf.transitions)

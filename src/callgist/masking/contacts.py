@@ -88,9 +88,7 @@ def _street(context: Context, kinds: Ints, token: int, first: int, stop: int) ->
     while start > max(first, token - 9) and flags[start - 1] & (_HOUSE | F.SCALE):
         start -= 1
     end = token + 1
-    while (
-        end < min(stop, token + 7) and not context.shape[end] & F.AFTER_STOP and not flags[end] & SAYS_NOTHING
-    ):
+    while end < min(stop, token + 7) and not context.shape[end] & F.AFTER_STOP and not flags[end] & SAYS_NOTHING:
         if context.case[end] != CAPITAL and flags[end] & ORDINARY and not flags[end] & F.CODE:
             break
         end += 1
@@ -109,12 +107,7 @@ def _birth_date(context: Context, kinds: Ints, first: int, stop: int) -> None:
                     end, parts = token + 1, parts + 1
                 elif token - end >= 2 or not flags[token] & (F.FUNCTION | F.UNIT | F.ZERO):
                     break
-        if (
-            parts >= 2
-            or parts == 1
-            and flags[start] & F.DIGITS
-            and context.end[start] - context.start[start] >= 4
-        ):
+        if parts >= 2 or parts == 1 and flags[start] & F.DIGITS and context.end[start] - context.start[start] >= 4:
             paint(kinds, start, end, BIRTH_DATE)
             return
         start += 1
@@ -144,11 +137,7 @@ def mask_contacts(context: Context, points: Ints, kinds: Ints) -> None:
     for call in range(len(context.calls) - 1):
         call_first = context.tokens[context.calls[call]]
         for utterance in range(context.calls[call], context.calls[call + 1]):
-            first, stop, asked = (
-                context.tokens[utterance],
-                context.tokens[utterance + 1],
-                context.asked[utterance],
-            )
+            first, stop, asked = (context.tokens[utterance], context.tokens[utterance + 1], context.asked[utterance])
             if asked & F.ASK_BIRTH:
                 _birth_date(context, kinds, first, stop)
             for token in range(first, stop):
@@ -156,20 +145,13 @@ def mask_contacts(context: Context, points: Ints, kinds: Ints) -> None:
                 if (
                     shape[token] & F.AFTER_AT
                     and token > first
-                    and (
-                        shape[token] & F.GLUED
-                        or flags_before(flags, min(token + 3, stop), token, 3) & F.MAIL_END
-                    )
+                    and (shape[token] & F.GLUED or flags_before(flags, min(token + 3, stop), token, 3) & F.MAIL_END)
                 ):
                     _written_email(context, points, kinds, token, first, stop)
                 if not word & _CUES:
                     continue
                 dotted = shape[token] & F.AFTER_DOT and shape[token] & F.GLUED
-                if (
-                    word & F.MAIL_END
-                    and token > call_first
-                    and (dotted or flags[token - 1] & (F.MAIL_SIGN | F.AT))
-                ):
+                if word & F.MAIL_END and token > call_first and (dotted or flags[token - 1] & (F.MAIL_SIGN | F.AT)):
                     _spoken_email(context, kinds, token, call_first, stop)
                 if word & F.STREET:
                     _street(context, kinds, token, first, stop)

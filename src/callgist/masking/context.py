@@ -52,15 +52,7 @@ def context_of(batch: Batch, flags: Ints) -> Context:
     case = _cases(tokens.shape, batch.call_tokens)
     asked = _questions(flags, tokens.offsets, batch.speaker, batch.role, batch.offsets)
     return Context(
-        flags,
-        tokens.shape,
-        case,
-        tokens.start,
-        tokens.end,
-        tokens.offsets,
-        asked,
-        batch.speaker,
-        batch.offsets,
+        flags, tokens.shape, case, tokens.start, tokens.end, tokens.offsets, asked, batch.speaker, batch.offsets
     )
 
 
@@ -88,7 +80,7 @@ def _questions(flags: Ints, tokens: Ints, speaker: Ints, role: Ints, calls: Ints
         question, asker, age, answered = 0, -1, 0, False
         for utterance in range(calls[call], calls[call + 1]):
             first, stop = tokens[utterance], tokens[utterance + 1]
-            found = substance = numbers = before = 0
+            found = substance = numbers = before = seen = 0
             for token in range(first, stop):
                 word = flags[token]
                 substance += word & SAYS_NOTHING == 0
@@ -97,11 +89,15 @@ def _questions(flags: Ints, tokens: Ints, speaker: Ints, role: Ints, calls: Ints
                     found |= word & (F.ASKS | F.ASK_WORD | F.QUIZ)
                     if word & F.QUIZ and before & (F.FAVOURITE | F.ASK_SECRET):
                         found |= F.ASK_WORD
-                before = word
+                before, seen = word, seen | word
             if found & F.QUIZ and found & (F.ASK_BIRTH | F.ASK_SECRET):
                 found |= F.ASK_WORD
             found &= ~(F.QUIZ | F.ASK_WORD) if role[utterance] == F.CALLER else ~F.QUIZ
             answering = speaker[utterance] != asker or role[utterance] == F.UNKNOWN or age == 0
+            # Once it is answered, whoever asked may read the answer back, but is otherwise moving on.
+            moves_on = substance - numbers > 2 or seen & F.UNIT != 0
+            if answered and speaker[utterance] == asker and role[utterance] == F.AGENT and moves_on:
+                question = 0
             if answering:
                 # A word answers at once or not at all; digits may take some finding.
                 asked[utterance] = question if age < 2 else question & ~(F.ASK_WORD | F.ASK_NAME)

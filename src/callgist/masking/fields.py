@@ -68,17 +68,13 @@ def field_kind(key: str, settings: Masking) -> str | None:
     return kind or (STAFF if has(lists["kept"]) else None)
 
 
-def mask_metadata(
-    value: Any, settings: Masking, speech: Callable[[str], str], kind: str | None = None
-) -> Any:
+def mask_metadata(value: Any, settings: Masking, speech: Callable[[str], str], kind: str | None = None) -> Any:
     """Mask a call's metadata, however nested. `speech` masks free text as a transcript is masked."""
     if kind == KEEP or value is None or value == "" or isinstance(value, bool):
         return value
     if isinstance(value, dict):
         inherited = {key: field_kind(str(key), settings) for key in value}
-        if (
-            kind is not None
-        ):  # {"agent": {"name": ...}} is the agent's, and {"customer": {"x": ...}} personal.
+        if kind is not None:  # {"agent": {"name": ...}} is the agent's, and {"customer": {"x": ...}} personal.
             inherited = {key: kind if kind == STAFF or own is None else own for key, own in inherited.items()}
         return {key: mask_metadata(item, settings, speech, inherited[key]) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -30,16 +30,12 @@ from callgist.text.words import describer
 def compile_patterns(settings: Masking) -> list[tuple[str | None, re.Pattern[str]]]:
     """Return the allow-list, whose kind is None, and then the user's patterns."""
     allowed = [r"\s+".join(map(re.escape, phrase.split())) for phrase in settings.allow if phrase.strip()]
-    entries: list[tuple[str | None, str]] = [
-        (None, rf"(?<![A-Za-z\d]){phrase}(?![A-Za-z\d])") for phrase in allowed
-    ]
+    entries: list[tuple[str | None, str]] = [(None, rf"(?<![A-Za-z\d]){phrase}(?![A-Za-z\d])") for phrase in allowed]
     entries += settings.kinds_and_patterns()
     return [(kind, re.compile(pattern, re.IGNORECASE | re.MULTILINE)) for kind, pattern in entries]
 
 
-def find_personal(
-    batch: Batch, settings: Masking, tagger: Tagger | None = None
-) -> tuple[Ints, list[str | None]]:
+def find_personal(batch: Batch, settings: Masking, tagger: Tagger | None = None) -> tuple[Ints, list[str | None]]:
     """Return each token's kind of personal data, or 0, and the kinds' names."""
     tagger, english = tagger or bundled_tagger(), batch.language == "en"
     words = describe(batch, tagger.vocabulary)
@@ -51,9 +47,7 @@ def find_personal(
     mask_introduced(context, kinds, english)
     mask_repeats(context, batch.stem, batch.tokens.word, *_known_names(batch, settings), kinds)
     # What the vendor has masked already, such as [PII], stays as it is.
-    kinds[
-        (context.shape & F.BRACKETED > 0) & (context.shape & F.UPPER > 0) & (context.flags & F.NUMERIC == 0)
-    ] = 0
+    kinds[(context.shape & F.BRACKETED > 0) & (context.shape & F.UPPER > 0) & (context.flags & F.NUMERIC == 0)] = 0
     names = list(KINDS)
     for kind, pattern in compile_patterns(settings):
         names += [kind] * (kind not in names)
@@ -77,9 +71,7 @@ def _known_names(batch: Batch, settings: Masking) -> tuple[Ints, Ints]:
     stems = dict(zip(batch.word_stems, batch.stem.tolist(), strict=True)) if any(names) else {}
     describe_word = describer(batch.language)
     seeds = [[stems.get(describe_word(word).stem, -1) for word in own] for own in names]
-    return np.array([seed for own in seeds for seed in own], np.int64), offsets_of(
-        [len(own) for own in seeds]
-    )
+    return np.array([seed for own in seeds for seed in own], np.int64), offsets_of([len(own) for own in seeds])
 
 
 @kernel
@@ -102,9 +94,7 @@ class Masker:
         self._batch, self._settings = batch, settings
         kinds, self._names = find_personal(batch, settings)
         tokens = batch.tokens
-        self._starts, self._ends, self._kinds = _spans(
-            kinds, tokens.start, tokens.end, tokens.shape
-        ).T.tolist()
+        self._starts, self._ends, self._kinds = _spans(kinds, tokens.start, tokens.end, tokens.shape).T.tolist()
         self._labels: dict[int, dict[str | None, str]] = {}
 
     def text(self, start: int, end: int) -> str:
@@ -117,9 +107,7 @@ class Masker:
             kind = self._names[self._kinds[span]] or ""
             if self._kinds[span] == NUMBER and is_phone(text[first:stop]) and not is_card(text[first:stop]):
                 kind = "phone"
-            if first > start and (
-                text[first - 1] == "+" or text[first - 1] == "(" and ")" in text[first:stop]
-            ):
+            if first > start and (text[first - 1] == "+" or text[first - 1] == "(" and ")" in text[first:stop]):
                 first -= 1
             parts += [text[start:first], placeholder(kind)]
             start = stop
@@ -151,24 +139,17 @@ class Masker:
         """Mask text that is about a call, such as a note, knowing the names that were said in it."""
         whole = self._batch.calls[call]
         span = range(
-            *(
-                bisect_right(self._ends, at)
-                for at in self._batch.characters[self._batch.offsets[call : call + 2]]
-            )
+            *(bisect_right(self._ends, at) for at in self._batch.characters[self._batch.offsets[call : call + 2]])
         )
         said = [self._batch.text[self._starts[i] : self._ends[i]] for i in span if self._kinds[i] == NAME]
-        return mask_text(
-            text, " ".join(sorted({*said, *names_in(whole.metadata, self._settings)})), self._settings
-        )
+        return mask_text(text, " ".join(sorted({*said, *names_in(whole.metadata, self._settings)})), self._settings)
 
     def call(self, number: int) -> Call:
         """Return a whole call, masked. The spans of its marks are moved to fit."""
         call, first = self._batch.calls[number], self._batch.offsets[number]
         starts = self._batch.characters[first : first + len(call.utterances) + 1].tolist()
         utterances = [
-            msgspec.structs.replace(
-                u, text=self.text(start, stop - 1), speaker=self.speaker(number, u.speaker)
-            )
+            msgspec.structs.replace(u, text=self.text(start, stop - 1), speaker=self.speaker(number, u.speaker))
             for u, start, stop in zip(call.utterances, starts, starts[1:], strict=False)
         ]
         marks = call.marks and self._marks(number, call.marks, starts)
@@ -191,10 +172,7 @@ class Masker:
             span = tuple(len(self.text(base, min(base + offset, stop))) for offset in mark.span)
             return msgspec.structs.replace(mark, span=span)
 
-        spans = {
-            name: moved(getattr(marks, name))
-            for name in ("reason", "detail", "outcome", "follow_up", "summary")
-        }
+        spans = {name: moved(getattr(marks, name)) for name in ("reason", "detail", "outcome", "follow_up", "summary")}
         references = marks.references and [self._aside(number, text) for text in marks.references]
         return Marks(**spans, references=references, category=marks.category)
 

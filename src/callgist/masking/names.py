@@ -56,29 +56,18 @@ def mask_introduced(context: Context, kinds: Ints, tagged: bool) -> None:
                 paint(kinds, token - min(letters, _FEWEST_LETTERS) + 1, token + 1, NAME)
             if word & F.PERSON or (word & F.TITLE and shape[token] & F.GLUED and before & F.PLACE):
                 paint(kinds, token - (word & F.PERSON == 0), token + (word & F.PERSON != 0), NAME)
-            elif (
-                not word & (SAYS_NOTHING | F.NUMERIC | F.TITLE | F.ASK_NAME | F.WEEKDAY)
-                and case[token] != LOWER
-            ):
+            elif not word & (SAYS_NOTHING | F.NUMERIC | F.TITLE | F.ASK_NAME | F.WEEKDAY) and case[token] != LOWER:
                 nameable = word & LISTED_NAME or not word & (ORDINARY | FAMILIAR) or case[token] == CAPITAL
                 introduced = before & F.INTRODUCE or before & F.COPULA and earlier & F.ASK_NAME
                 titled = before & F.TITLE and not shape[token] & F.GLUED
                 continues = (
-                    token > first
-                    and kinds[token - 1] == NAME
-                    and not shape[token] & (F.AFTER_STOP | F.AFTER_COMMA)
+                    token > first and kinds[token - 1] == NAME and not shape[token] & (F.AFTER_STOP | F.AFTER_COMMA)
                 )
                 if case[token] == CASELESS:
                     sure = tagged and (introduced or titled or continues and not word & (ORDINARY | FAMILIAR))
                     sure = sure or titled or asked and word & LISTED_NAME and stop - first <= 4
                 else:
-                    sure = (
-                        introduced
-                        or titled
-                        or continues
-                        or asked
-                        and (word & LISTED_NAME or stop - first <= 3)
-                    )
+                    sure = introduced or titled or continues or asked and (word & LISTED_NAME or stop - first <= 3)
                     sure = sure or not tagged and case[token] == CAPITAL and word & LISTED_NAME
                 if tagged and not word & (ORDINARY | FAMILIAR | F.MONTH):
                     greeted = (
@@ -88,6 +77,8 @@ def mask_introduced(context: Context, kinds: Ints, tagged: bool) -> None:
                         and shape[token] & F.BEFORE_STOP
                     )
                     sure = sure or word & GIVEN or case[token] == CAPITAL and greeted
+                if tagged and word & GIVEN and not word & (ORDINARY | F.MONTH):  # however familiar: "Hi Alex"
+                    sure = sure or case[token] == CAPITAL or before & F.COURTESY
                 if nameable and sure and not shape[token] & F.BRACKETED:
                     paint(kinds, token, token + 1, NAME)
             earlier, before = before, word
@@ -96,9 +87,7 @@ def mask_introduced(context: Context, kinds: Ints, tagged: bool) -> None:
 
 
 @kernel
-def mask_repeats(
-    context: Context, stem: Ints, word: Ints, seeds: Ints, seed_offsets: Ints, kinds: Ints
-) -> None:
+def mask_repeats(context: Context, stem: Ints, word: Ints, seeds: Ints, seed_offsets: Ints, kinds: Ints) -> None:
     """Mask a name or password wherever it recurs in its call, except where it is an ordinary word.
 
     `seeds` are each call's stems that are known to be names beforehand, from its labels and metadata.
@@ -127,9 +116,7 @@ def mask_repeats(
                 closes = token + 1 == stop or shape[token + 1] & (F.FIRST | F.AFTER_COMMA | F.AFTER_STOP)
                 paired = not closes and named_in[stem[word[token + 1]]] == call and stem[word[token + 1]] >= 0
                 follows = before != 0 and kinds[token - 1] == NAME and not shape[token] & F.AFTER_STOP
-                greeted = before & F.COURTESY and (
-                    closes or flags[token] & LISTED_NAME and case[token] == CASELESS
-                )
+                greeted = before & F.COURTESY and (closes or flags[token] & LISTED_NAME and case[token] == CASELESS)
                 alone = closes and (before == 0 or case[token] != CASELESS)
                 sure = not before & F.DETERMINER and bool(paired or follows or greeted or alone)
                 sure = sure or bool(

@@ -115,12 +115,7 @@ def _judge(context: Context, points: Ints, utterance: int, first: int, end: int,
     money = shape[first] & F.MONEY
     if _is_date(context, points, first, end):
         return 0
-    if (
-        digits >= _ALWAYS
-        and not money
-        and not (quantity and digits < 13)
-        and (single > 2 or not union & F.TENS)
-    ):
+    if digits >= _ALWAYS and not money and not (quantity and digits < 13) and (single > 2 or not union & F.TENS):
         return kind
     if digits >= 12 and not money:
         return kind
@@ -142,33 +137,22 @@ def _judge(context: Context, points: Ints, utterance: int, first: int, end: int,
         return kind
     if follows and (bare and (single == digits or digits > 2) or single >= 2 and single == digits):
         return follows
-    if union & (F.TENS | F.SCALE) and not union & (
-        F.DIGITS | F.CODE
-    ):  # "two eighteen forty" is usually money
+    if union & (F.TENS | F.SCALE) and not union & (F.DIGITS | F.CODE):  # "two eighteen forty" is usually money
         named = last & (_IDENTIFIER | F.COPULA) and cues & _IDENTIFIER and not near & F.PRICE
         return kind if single >= 4 or digits >= 7 or named and digits >= 3 + (kind != SECRET) else 0
     if union & F.CODE:
         return kind if digits >= 6 or digits >= 4 and (bare or wanted & _IDENTIFIER) else 0
     if single >= 3 and not (single == 3 and near & F.PRICE):
         return kind
-    priced = (
-        near & F.PRICE
-        and not last & _IDENTIFIER
-        and not flags_before(flags, first, opening, 2) & F.ASK_SECRET
-    )
+    priced = near & F.PRICE and not last & _IDENTIFIER and not flags_before(flags, first, opening, 2) & F.ASK_SECRET
     if digits == 4 and end == first + 1 and not bare and not cues & _IDENTIFIER:
-        year = points[context.start[first]] * 100 + points[context.start[first] + 1] in (
-            4957,
-            5048,
-        )  # 19 or 20
+        year = points[context.start[first]] * 100 + points[context.start[first] + 1] in (4957, 5048)  # 19 or 20
         if priced or year and (last & F.DATED or near & F.MONTH):
             return 0
     if digits >= 4:
         return kind
     prefixed = (
-        last & F.CONTENT
-        and not last & (ORDINARY | FAMILIAR)
-        and context.end[first - 1] - context.start[first - 1] <= 3
+        last & F.CONTENT and not last & (ORDINARY | FAMILIAR) and context.end[first - 1] - context.start[first - 1] <= 3
     )
     return kind if digits == 3 and (prefixed or cues & _IDENTIFIER and not priced) else 0
 
@@ -179,9 +163,7 @@ def mask_numbers(context: Context, points: Ints, kinds: Ints) -> None:
     flags, shape = context.flags, context.shape
     for call in range(len(context.calls) - 1):
         recent, recent_end = 0, -99
-        held_first = (
-            held_end
-        ) = -99  # an unmasked run that closed its utterance: perhaps a number's first digits
+        held_first = held_end = -99  # an unmasked run that closed its utterance: perhaps a number's first digits
         for utterance in range(context.calls[call], context.calls[call + 1]):
             token, stop = context.tokens[utterance], context.tokens[utterance + 1]
             opening = token

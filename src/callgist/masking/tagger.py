@@ -77,9 +77,7 @@ def _general(word: str) -> tuple[int, int, int]:
     bases = [word.removesuffix(end) + tail for end in ("s", "ed", "ing", "ly") for tail in ("", "e")]
     number, *related = table.vocabulary.number([word, *bases])
     usage = int(table.usage[number]) or int((table.usage[related] & LOWER_CASE).max())
-    spelling = (
-        min(len(word), 12) if not word.isalpha() or len(word) < 5 else zlib.crc32(word[-2:].encode()) >> 12
-    )
+    spelling = min(len(word), 12) if not word.isalpha() or len(word) < 5 else zlib.crc32(word[-2:].encode()) >> 12
     return usage, int(table.cluster[number]), spelling
 
 
@@ -130,12 +128,7 @@ def _hash_features(context: Context, word: Ints, traits: Ints) -> tuple[Ints, In
                 looked += 1
             if notable >= token - 2 or (question and short < 5):
                 here = word[token]
-                number, cluster, group, spelling = (
-                    traits[here, 0],
-                    traits[here, 1],
-                    traits[here, 2],
-                    traits[here, 3],
-                )
+                number, cluster, group, spelling = (traits[here, 0], traits[here, 1], traits[here, 2], traits[here, 3])
                 w1 = w2 = n1 = g1 = g2 = h1 = h2 = c1 = d1 = -1
                 if token > first:
                     w1, c1 = traits[word[token - 1], 0], traits[word[token - 1], 1]
@@ -195,9 +188,7 @@ def _prune(context: Context, kinds: Ints) -> None:
                 kinds[token] = 0
             elif word & ORDINARY and word & FAMILIAR and not word & (F.DIGIT_WORD | F.LETTER):
                 grounds = (
-                    nearby & (F.STREET | F.ASK_ADDRESS)
-                    if kind == ADDRESS
-                    else nearby & (F.ASK_WORD | F.ASK_SECRET)
+                    nearby & (F.STREET | F.ASK_ADDRESS) if kind == ADDRESS else nearby & (F.ASK_WORD | F.ASK_SECRET)
                 )
                 if kind in (ADDRESS, SECRET) and not grounds:
                     kinds[token] = 0

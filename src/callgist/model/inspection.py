@@ -17,9 +17,7 @@ def _top(scores: np.ndarray, count: int) -> list[int]:
 
 
 def _wrapped(title: str, items: list[str]) -> list[str]:
-    return textwrap.wrap(
-        f"{title}: {', '.join(items) or 'none'}", 110, initial_indent="  ", subsequent_indent="      "
-    )
+    return textwrap.wrap(f"{title}: {', '.join(items) or 'none'}", 110, initial_indent="  ", subsequent_indent="      ")
 
 
 def _domains(model: Model, domains: DomainModel) -> list[str]:
@@ -40,10 +38,7 @@ def _domains(model: Model, domains: DomainModel) -> list[str]:
 
 
 def _phrases(features: IntentFeatures) -> list[str]:
-    words, where = (
-        ["", *features.vocabulary.words],
-        features.ratios.argmax(axis=1) if len(features.ratios) else [],
-    )
+    words, where = (["", *features.vocabulary.words], features.ratios.argmax(axis=1) if len(features.ratios) else [])
     rows = ["", "Context phrases (their words may come in any order, with gaps)"]
     for place, title in ((1, "before the reason"), (0, "in the reason"), (2, "after the reason")):
         chosen = features.phrases[np.equal(where, place)][:_PHRASES]
@@ -53,10 +48,7 @@ def _phrases(features: IntentFeatures) -> list[str]:
 
 def describe(model: Model) -> str:
     """Return what `callgist inspect` prints."""
-    rows = [
-        *model.notes,
-        *_wrapped("settings", [f"{name}={value}" for name, value in model.settings.items()]),
-    ]
+    rows = [*model.notes, *_wrapped("settings", [f"{name}={value}" for name, value in model.settings.items()])]
     rows += _domains(model, model.domains) if model.domains else []
     rows += _phrases(model.intent.features) if model.intent else []
     return "\n".join(map(printable, rows))

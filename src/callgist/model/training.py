@@ -8,7 +8,7 @@ from dataclasses import asdict
 import msgspec
 import numpy as np
 
-from callgist.arrays import Floats, Ints, sigmoid
+from callgist.arrays import Bools, Floats, sigmoid
 from callgist.calls import SECTIONS, Call
 from callgist.domain.counts import count_words, domain_numbers
 from callgist.domain.cshmm import train_domains
@@ -76,11 +76,7 @@ def train_model(
     progress("words")
     batch = masked_batch(sample, masking)
     if base is None:
-        base = (
-            Model(language=batch.language)
-            if settings.from_scratch
-            else Model.bundled().speaking(batch.language)
-        )
+        base = Model(language=batch.language) if settings.from_scratch else Model.bundled().speaking(batch.language)
     notes = [f"Trained on {len(batch.calls):,} of {total:,} calls, in language {batch.language!r}."]
     if len(sample) < total:
         notes.append(
@@ -99,9 +95,7 @@ def train_model(
     )
     batch, lines = model.prepare(batch)
     notes.append(
-        _origin(
-            "Roles and clause boundaries", base.roles, "learned where the calls give roles and punctuation"
-        )
+        _origin("Roles and clause boundaries", base.roles, "learned where the calls give roles and punctuation")
     )
     progress("the Class Speaker HMM")
     _learn_domains(model, batch, settings)
@@ -120,9 +114,9 @@ def _converged(converged: bool) -> str:
 def _learn_domains(model: Model, batch: Batch, settings: Training) -> None:
     counts = count_words(batch)
     spoken = np.diff(batch.call_tokens) > 0
-    sizes = np.bincount(
-        domain_numbers(batch.domains, counts.domains)[spoken] + 1, minlength=len(counts.domains) + 1
-    )[1:]
+    sizes = np.bincount(domain_numbers(batch.domains, counts.domains)[spoken] + 1, minlength=len(counts.domains) + 1)[
+        1:
+    ]
     domains = [domain for domain, size in zip(counts.domains, sizes, strict=True) if size]
     if len(domains) > MOST_DOMAINS:
         raise ModelError(
@@ -160,28 +154,18 @@ def _learn_marks(
         for held in range(FOLDS if enough else 0):
             others, out = np.flatnonzero(known & (fold != held)), fold[batch.call_of] == held
             if len(others):
-                marginals[out] = train_intent(batch, intent, others, vocabulary, settings, base)[0].marginals(
-                    batch
-                )[out]
+                marginals[out] = train_intent(batch, intent, others, vocabulary, settings, base)[0].marginals(batch)[
+                    out
+                ]
     else:
         model.notes.append(_origin("Intent CRF (needs reason marks)", base, "not trained"))
     targets = targets_of(batch, lines)
     if not enough or not targets.values[:, :5].any():
-        model.notes.append(
-            _origin(f"Line scorer (needs {FEWEST_MARKED} marked calls)", model.scorer, "not trained")
-        )
+        model.notes.append(_origin(f"Line scorer (needs {FEWEST_MARKED} marked calls)", model.scorer, "not trained"))
         return
     particular = model.domains.read(batch).uncommon if model.domains else np.full(len(intent), 0.5)
     fitted = fit_scorer(
-        batch,
-        lines,
-        targets,
-        Papers(marginals, particular),
-        fold,
-        vocabulary,
-        model.scorer,
-        settings.seed,
-        progress,
+        batch, lines, targets, Papers(marginals, particular), fold, vocabulary, model.scorer, settings.seed, progress
     )
     marked = sum(map(is_marked, batch.calls))
     if fitted.base_loss is not None and fitted.loss >= fitted.base_loss:
@@ -190,17 +174,13 @@ def _learn_marks(
         )
         return
     model.scorer = fitted.scorer
-    model.scorer.calibration = _calibrate(
-        batch, lines, fitted.held_out, intent, known, model.scorer.calibration
-    )
+    model.scorer.calibration = _calibrate(batch, lines, fitted.held_out, intent, known, model.scorer.calibration)
     gain = "" if fitted.base_loss is None else f", against {fitted.base_loss:.4f} for the bundled model"
-    model.notes.append(
-        f"Line scorer: learned from {marked:,} marked calls; held-out loss {fitted.loss:.4f}{gain}."
-    )
+    model.notes.append(f"Line scorer: learned from {marked:,} marked calls; held-out loss {fitted.loss:.4f}{gain}.")
 
 
 def _calibrate(
-    batch: Batch, lines: Lines, logits: Floats, intent: Ints, known: Ints, prior: list[float]
+    batch: Batch, lines: Lines, logits: Floats, intent: Bools, known: Bools, prior: list[float]
 ) -> list[float]:
     """Fit P(the reason found is a marked one) on held-out scores, staying near the prior on few calls."""
     from scipy.optimize import minimize

@@ -10,12 +10,13 @@ _NEIGHBOURS, _STEPS = 20, 3
 _APART, _APART_UNSMOOTHED = 0.3, 0.72  # mean cosine distance at which two clusters stay two
 _SMALL, _ABSORBS = 0.012, 0.15  # a cluster under this share joins a larger one that is this similar
 _POINTS_A_NEIGHBOUR = 70
+_TYPICAL_WEIGHT = 100  # requests
 _ALIKE = 0.65  # Centroids this similar are one reason in two wordings.
 
 
-def centre_of(vectors: Floats) -> Floats:
-    """Return what all the requests share. A few requests say little about that, so it is shrunk."""
-    return vectors.sum(axis=0) / np.float32(len(vectors) + 30)
+def centre_of(vectors: Floats, typical: Floats) -> Floats:
+    """Return what all the requests share. A few say little about that, so typical requests count too."""
+    return (vectors.sum(axis=0) + _TYPICAL_WEIGHT * typical.mean(axis=0)) / (len(vectors) + _TYPICAL_WEIGHT)
 
 
 def nearest(vectors: Floats, centroids: Floats) -> tuple[Ints, Floats]:
@@ -31,9 +32,7 @@ def _smoothed(vectors: Floats, neighbours: int) -> Floats:
 
     count = len(vectors)
     near = np.argpartition(-vectors @ vectors.T, neighbours, axis=1)[:, : neighbours + 1]
-    links = csr_array(
-        (np.ones(near.size), near.ravel(), np.arange(0, near.size + 1, neighbours + 1)), (count, count)
-    )
+    links = csr_array((np.ones(near.size), near.ravel(), np.arange(0, near.size + 1, neighbours + 1)), (count, count))
     graph = csr_array((links @ links.T).multiply(links + links.T > 0))
     graph.data /= 2 * (neighbours + 1) - graph.data  # Jaccard
     graph = graph - 0.5 * eye_array(count)

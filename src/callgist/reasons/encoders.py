@@ -80,7 +80,7 @@ class BuiltinEncoder:
         numbers = table.vocabulary.number(batch.forms)
         numbers = np.where(numbers > 0, numbers, table.vocabulary.number(batch.word_stems))
         vectors = table.embed(numbers, table.vectors.shape[1])
-        for word in np.flatnonzero(~vectors.any(axis=1)):  # An unknown word still matches itself.
+        for word in np.flatnonzero(~vectors.any(axis=1)).tolist():  # An unknown word still matches itself.
             digest = hashlib.shake_128((batch.word_stems[word] or batch.forms[word]).encode())
             vectors[word] = np.frombuffer(digest.digest(vectors.shape[1]), np.int8)
         slight = batch.flags & (F.FUNCTION | F.COURTESY | F.NUMERIC) > 0
@@ -111,9 +111,7 @@ def load_encoder(choice: str | Path | None = None) -> Encoder:
     folder = Path(choice)
     model = next((path for path in (folder / _FILES[0], folder / "model.onnx") if path.is_file()), None)
     if model is None or not (folder / _FILES[1]).is_file():
-        raise ModelError(
-            f"{folder}: an encoder's folder holds tokenizer.json, and model.onnx or onnx/model.onnx."
-        )
+        raise ModelError(f"{folder}: an encoder's folder holds tokenizer.json, and model.onnx or onnx/model.onnx.")
     return Blend(OnnxEncoder(model, folder / _FILES[1]))
 
 

@@ -14,7 +14,7 @@ from callgist.reasons.encoders import load_encoder, unit
 from callgist.reasons.requests import Request
 from callgist.reasons.results import Assignment, Group, Grouping
 from callgist.reasons.saved import VERSION, SavedGroup, SavedGroups, load_groups, to_bytes, to_vector
-from callgist.reasons.wording import core, label_candidates
+from callgist.reasons.wording import TYPICAL, core, label_candidates
 
 SAMPLE = 3000  # distinct requests that are clustered; the others join the nearest cluster
 _EXAMPLES, _TYPICAL = 3, 40
@@ -26,29 +26,23 @@ Place = str | os.PathLike[str]
 class Grouper:
     """An encoder, and any saved groups. Both are opened at once, so that a mistake shows before the work."""
 
-    def __init__(
-        self, encoder: Place | None = None, using: Place | None = None, groups: int | None = None
-    ) -> None:
+    def __init__(self, encoder: Place | None = None, using: Place | None = None, groups: int | None = None) -> None:
         if groups is not None and (using is not None or groups < 1):
             raise UsageError("Give a number of groups, from 1, or saved groups, but not both.")
-        self.encoder, self.wanted = load_encoder(encoder and os.fspath(encoder)), groups
+        self.encoder, self.wanted = load_encoder(None if encoder is None else os.fspath(encoder)), groups
         self.known = load_groups(using, self.encoder.name) if using is not None else None
 
     def group(self, requests: Sequence[Request]) -> Grouping:
         """Return the same groups for the same requests, in whatever order they come."""
         cores = {text: core(text) for text in {request.text for request in requests} if text}
         # In the order of their hashes, any first few are a fair sample.
-        texts = sorted(
-            set(cores.values()), key=lambda text: hashlib.blake2b(text.encode(errors="replace")).digest()
-        )
+        texts = sorted(set(cores.values()), key=lambda text: hashlib.blake2b(text.encode(errors="replace")).digest())
         place = {text: number for number, text in enumerate(texts)}
         said: list[Counter[str]] = [Counter() for _ in texts]
         for request in requests:
             if request.text:
                 said[place[cores[request.text]]][request.text] += 1
-        language = (
-            Counter(request.language for request in requests).most_common(1)[0][0] if requests else "en"
-        )
+        language = Counter(request.language for request in requests).most_common(1)[0][0] if requests else "en"
         saved, member, similarity = self._cluster(texts)
         known = len(self.known.groups) if self.known else 0
         counts = np.array([own.total() for own in said], int)
@@ -81,7 +75,7 @@ class Grouper:
         member, similarity = np.full(len(texts), -1), np.zeros(len(texts), np.float32)
         if texts:
             vectors = self.encoder.encode(texts)
-            centre = centre or to_bytes(centre_of(vectors))
+            centre = centre or to_bytes(centre_of(vectors, self.encoder.encode(TYPICAL)))
             vectors -= to_vector(centre)
             vectors = unit(vectors)
             if groups:
@@ -99,13 +93,7 @@ class Grouper:
         return saved, member, similarity
 
     def _name(
-        self,
-        saved: SavedGroups,
-        known: int,
-        members: list[Ints],
-        counts: Ints,
-        texts: list[str],
-        language: str,
+        self, saved: SavedGroups, known: int, members: Sequence[Ints], counts: Ints, texts: list[str], language: str
     ) -> None:
         """Number the new groups, largest first, and give each the phrase nearest its centroid that is free."""
         taken = {own.label.strip().casefold() for own in saved.groups[:known]}

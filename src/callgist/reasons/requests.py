@@ -29,11 +29,7 @@ def requests_of(analysis: Analysis, choice: Choice, masker: Masker | None) -> li
     for number, summary in enumerate(analysis.summaries(choice, masker)):
         text = None
         if reason := summary.reason:
-            near = [
-                line.text
-                for line in summary.section("reason")
-                if abs(line.index - reason.index) <= _SAME_REQUEST
-            ]
+            near = [line.text for line in summary.section("reason") if abs(line.index - reason.index) <= _SAME_REQUEST]
             text = join(near) or reason.text
         start, stop = batch.characters[batch.offsets[number : number + 2]].tolist()
         if summary.utterances == 1 and (text is None or stop - start < _SHORT):
@@ -42,13 +38,9 @@ def requests_of(analysis: Analysis, choice: Choice, masker: Masker | None) -> li
     return found
 
 
-def find_requests(
-    calls: Sequence[Call], model: Model, settings: Summarizing, notes: set[str]
-) -> list[Request]:
+def find_requests(calls: Sequence[Call], model: Model, settings: Summarizing, notes: set[str]) -> list[Request]:
     """Return one batch's requests, without the summaries' lines, which grouping does not need."""
-    found = analyse(
-        calls, model, lambda analysis: requests_of(analysis, *analysis.choice_and_masker(settings)), notes
-    )
+    found = analyse(calls, model, lambda analysis: requests_of(analysis, *analysis.choice_and_masker(settings)), notes)
     for request in found:
         request.summary.summary, request.summary.metadata = [], {}
     return found

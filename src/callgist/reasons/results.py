@@ -48,9 +48,7 @@ class Grouping:
             rows += [f"{'':18}“{example}”" for example in group.examples]
         if without := calls - sum(group.count for group in self.groups):
             rows.append(f"{without:>7,} {without / calls:>6.1%}  (no reason found)")
-        title = (
-            f"{calls:,} call{'s' * (calls != 1)} in {len(self.groups)} group{'s' * (len(self.groups) != 1)}"
-        )
+        title = f"{calls:,} call{'s' * (calls != 1)} in {len(self.groups)} group{'s' * (len(self.groups) != 1)}"
         return "\n".join(map(printable, [title, "", *rows]))
 
     def render(self, format: str) -> bytes:

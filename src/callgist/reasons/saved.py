@@ -11,9 +11,7 @@ from callgist.errors import ModelError
 from callgist.formats.writers import output_file
 
 VERSION = 1
-_HOW = (
-    "Edit a label to rename its group. Give groups the same label to merge them. Delete a group to drop it."
-)
+_HOW = "Edit a label to rename its group. Give groups the same label to merge them. Delete a group to drop it."
 
 
 class SavedGroup(msgspec.Struct):

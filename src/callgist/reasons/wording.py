@@ -12,15 +12,12 @@ from callgist.text import flags as F
 from callgist.text.pack import pack
 
 _PHRASES = tomllib.loads(Path(__file__).with_name("wording.toml").read_text("utf-8"))
-_ANYWHERE = re.compile(
-    rf"(?<![\w'])(?:{'|'.join(_PHRASES['anywhere'])})(?![\w']),?|\[[A-Z_]+\]", re.IGNORECASE
-)
+TYPICAL: list[str] = _PHRASES["typical"]
+_ANYWHERE = re.compile(rf"(?<![\w'])(?:{'|'.join(_PHRASES['anywhere'])})(?![\w']),?|\[[A-Z_]+\]", re.IGNORECASE)
 _OPENING = re.compile(rf"(?:[\s,]*(?:{'|'.join(_PHRASES['opening'])})(?![\w']))*[\s,]*", re.IGNORECASE)
 _STAMMER = re.compile(r"\b([\w']+(?: [\w']+){0,2})(?:,? \1(?![\w']))+", re.IGNORECASE)
 _SENTENCES = re.compile(r"(?<=[.?!])\s+")
-_CLAUSES = re.compile(
-    r"[.?!,;]\s+|[。、？！]|\s(?:but|because|(?:and|so)(?= (?:i|we|it|they|you|now)\b))\s", re.I
-)
+_CLAUSES = re.compile(r"[.?!,;]\s+|[。、？！]|\s(?:but|because|(?:and|so)(?= (?:i|we|it|they|you|now)\b))\s", re.I)
 _LABEL_WORDS, _LABEL_CHARACTERS, _PHRASE_WORDS, _CANDIDATES = 12, 72, 6, 12
 
 

@@ -57,9 +57,7 @@ def _read(analysis: Analysis, settings: Summarizing) -> list[_Seen]:
                 at = end
             pieces.append(show(at, characters[utterance + 1] - 1))
             speaker = masker.speaker(number, said.speaker) if masker else said.speaker
-            rows.append(
-                [roles[utterance], speaker, said.start, reason[utterance], particular[utterance], pieces]
-            )
+            rows.append([roles[utterance], speaker, said.start, reason[utterance], particular[utterance], pieces])
         seen.append(_Seen(request, msgspec.json.encode(rows)))
     return seen
 
@@ -73,20 +71,11 @@ def _data_block(name: str, data: bytes) -> str:
 def _facts(request: Request) -> dict[str, str]:
     summary = request.summary
     scalars = {key: value for key, value in summary.metadata.items() if isinstance(value, str | int | float)}
-    return {
-        key: str(value)
-        for key, value in ({"domain": summary.domain} | scalars).items()
-        if value not in (None, "")
-    }
+    return {key: str(value) for key, value in ({"domain": summary.domain} | scalars).items() if value not in (None, "")}
 
 
 def build_page(
-    calls: Iterable[Call],
-    model: Model,
-    settings: Summarizing,
-    grouper: Grouper,
-    transcripts: int,
-    notes: set[str],
+    calls: Iterable[Call], model: Model, settings: Summarizing, grouper: Grouper, transcripts: int, notes: set[str]
 ) -> str:
     """Return the page. Every call is counted; past `transcripts` calls, only a sample can be listed and opened."""
     requests: list[Request] = []
@@ -95,11 +84,7 @@ def build_page(
         for request, transcript in analyse(batch, model, lambda analysis: _read(analysis, settings), notes):
             heapq.heappush(
                 sample,
-                (
-                    hashlib.blake2b(str(request.summary.id).encode(), digest_size=8).digest(),
-                    len(requests),
-                    transcript,
-                ),
+                (hashlib.blake2b(str(request.summary.id).encode(), digest_size=8).digest(), len(requests), transcript),
             )
             requests.append(request)
             if len(sample) > transcripts:
@@ -125,7 +110,7 @@ def build_page(
     rows, slots = [], {place: slot for slot, place in enumerate(kept)}
     for place, (request, group) in enumerate(zip(requests, grouping.assignments, strict=True)):
         summary, facts = request.summary, _facts(request)
-        row = {
+        row: dict[str, Any] = {
             "group": group.group,
             "date": (summary.started_at or "")[:10],
             "duration": summary.duration,
@@ -161,9 +146,7 @@ def build_page(
         _data_block(f"chunk-{at // _CHUNK}", b"[%b]" % b",".join(texts[at : at + _CHUNK]))
         for at in range(0, len(texts), _CHUNK)
     ]
-    script = "\n".join(
-        (_FOLDER / f"{name}.js").read_text("utf-8") for name in ("common", "overview", "marks", "calls")
-    )
+    script = "\n".join((_FOLDER / f"{name}.js").read_text("utf-8") for name in ("common", "overview", "marks", "calls"))
     return Template((_FOLDER / "page.html").read_text("utf-8")).substitute(
         style=(_FOLDER / "page.css").read_text("utf-8"),
         script=script,

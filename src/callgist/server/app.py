@@ -80,9 +80,7 @@ def _answer(job: Job, body: bytes, limit: int) -> Response:
     for piece in pieces_in(body, "request"):
         pieces.append(piece)
         if (size := size + len(piece.data or b"")) > limit:
-            raise HTTPException(
-                413, f"Once decompressed, the body is larger than the limit of {limit // MEGABYTE} MB."
-            )
+            raise HTTPException(413, f"Once decompressed, the body is larger than the limit of {limit // MEGABYTE} MB.")
     account = Account()
     results = [result for batch in job.stream(pieces, account) for result in batch]
     if account.refusals:
@@ -93,9 +91,7 @@ def _answer(job: Job, body: bytes, limit: int) -> Response:
         if account.notes
         else None
     )
-    return Response(
-        _JSON.encode(results[0] if single else results), media_type="application/json", headers=notes
-    )
+    return Response(_JSON.encode(results[0] if single else results), media_type="application/json", headers=notes)
 
 
 def create_app(
@@ -110,20 +106,12 @@ def create_app(
     async def authorised(
         given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))],
     ) -> None:
-        if not hmac.compare_digest(
-            (given.credentials if given else "").encode(), (serving.token or "").encode()
-        ):
-            raise HTTPException(
-                401, "Send the token as 'Authorization: Bearer TOKEN'.", {"WWW-Authenticate": "Bearer"}
-            )
+        if not hmac.compare_digest((given.credentials if given else "").encode(), (serving.token or "").encode()):
+            raise HTTPException(401, "Send the token as 'Authorization: Bearer TOKEN'.", {"WWW-Authenticate": "Bearer"})
 
     async def respond(request: Request, work: Literal["summarize", "redact"], own: Summarizing) -> Response:
         job, body = Job(work, reading, joins, "jsonl", own, model), await _body(request, limit)
-        if (
-            len(body) < _INLINE_BYTES
-            and not body.startswith((GZIP, b"PK", b"PAR1"))
-            and own.method not in ("tf", "dd")
-        ):
+        if len(body) < _INLINE_BYTES and not body.startswith((GZIP, b"PK", b"PAR1")) and own.method not in ("tf", "dd"):
             return _answer(job, body, limit)
         return await run_in_threadpool(_answer, job, body, limit)
 
@@ -167,9 +155,7 @@ def serve(serving: Serving, settings: Summarizing, model: Model | None) -> None:
     import socket
 
     uvicorn = require("uvicorn", "server")
-    greeting = Call(
-        utterances=[Utterance(speaker=name, text="Hello, I need to change my booking.") for name in "AB"]
-    )
+    greeting = Call(utterances=[Utterance(speaker=name, text="Hello, I need to change my booking.") for name in "AB"])
     Job("summarize", Reading(), Joins(Reading()), "jsonl", settings, model).results([greeting], set())
     family = socket.AF_INET6 if ":" in serving.host else socket.AF_INET
     with socket.create_server((serving.host, serving.port), family=family) as listener:

@@ -34,7 +34,5 @@ def budget_of(batch: Batch, settings: Summarizing) -> Budget:
     if settings.ratio is not None:
         characters = (settings.ratio * row_totals(batch.lengths, batch.offsets)).astype(np.int64)
     return Budget(
-        characters,
-        settings.max_lines or UNLIMITED,
-        bool(settings.ratio or settings.max_lines or settings.max_chars),
+        characters, settings.max_lines or UNLIMITED, bool(settings.ratio or settings.max_lines or settings.max_chars)
     )

@@ -55,16 +55,12 @@ def gradients(combiner: Combiner, rows: Rows, kept: Floats) -> list[Floats]:
     return [rows.features.T @ at_hidden, at_hidden.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)]
 
 
-def fit_combiner(
-    base: Combiner | None, rows: Rows, calls: Ints, pace: float, random: np.random.Generator
-) -> Combiner:
+def fit_combiner(base: Combiner | None, rows: Rows, calls: Ints, pace: float, random: np.random.Generator) -> Combiner:
     """Train a copy of `base`, or a new combiner, on draws from the given calls."""
     sizes = np.diff(rows.offsets)
     steps = int(np.clip(sizes[calls].sum() // 24, 30 if base else 300, 8000))
     shapes = ((WIDTH, _HIDDEN), (_HIDDEN,), (_HIDDEN, SCORED), (SCORED,))
-    fresh = [
-        scale * random.standard_normal(shape) for scale, shape in zip((0.15, 0, 0.01, 0), shapes, strict=True)
-    ]
+    fresh = [scale * random.standard_normal(shape) for scale, shape in zip((0.15, 0, 0.01, 0), shapes, strict=True)]
     arrays = [array.astype(np.float32) for array in (msgspec.structs.astuple(base) if base else fresh)]
     combiner, adam = Combiner(*arrays), Adam(arrays, _RATE * pace, steps, _DECAY, anchored=base is not None)
     for _ in range(steps if len(calls) else 0):

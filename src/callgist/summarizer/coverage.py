@@ -25,18 +25,14 @@ def best_cover(utterance: Ints, word: Ints, weights: Floats, costs: Ints, budget
     candidates, column = np.unique(utterance[useful], return_inverse=True)
     words, row = np.unique(word[useful], return_inverse=True)
     solver, size = highspy.Highs(), len(candidates) + len(words)
-    for option in (
-        ("output_flag", False),
-        ("mip_rel_gap", 0.0),
-        ("mip_heuristic_run_feasibility_jump", False),
-    ):
+    for option in (("output_flag", False), ("mip_rel_gap", 0.0), ("mip_heuristic_run_feasibility_jump", False)):
         solver.setOptionValue(*option)
     solver.addVars(size, np.zeros(size), np.ones(size))
     # A tiny cost for each utterance keeps out those that add nothing.
     solver.changeColsCost(size, np.arange(size), np.append(np.full(len(candidates), 1e-4), -weights[words]))
     chosen = np.arange(len(candidates))
     solver.changeColsIntegrality(len(chosen), chosen, np.ones(len(chosen), np.uint8))
-    solver.addRow(0, budget, len(chosen), chosen, costs[candidates])
+    solver.addRow(0, budget, len(chosen), chosen, costs[candidates].astype(float))
     for own in range(len(words)):  # A word counts only if a chosen utterance holds it.
         holders = np.append(column[row == own], len(candidates) + own)
         solver.addRow(0, np.inf, len(holders), holders, np.where(holders < len(candidates), 1, -1))

@@ -16,10 +16,7 @@ from callgist.text.table import word_table
 from callgist.text.vocabulary import Vocabulary
 
 DIMENSIONS, FILTERS, WINDOW = 64, 64, 3
-_STEPS, _LARGEST = (
-    512,
-    10_000,
-)  # integers to one unit of response, and the most that three can add without overflow
+_STEPS, _LARGEST = (512, 10_000)  # integers to one unit of response, and the most that three can add without overflow
 _LINES_A_STEP = 256
 _WORD_DROPOUT, _FILTER_DROPOUT = 0.22, 0.25
 _RATE, _VECTOR_RATE, _GRAM_RATE, _DECAY = 0.004, 0.03, 0.07, 0.3
@@ -65,7 +62,7 @@ def general_vectors(batch: Batch) -> Floats:
 
 
 @kernel
-def _pool(responses: Floats, scale: float, word: Ints, tokens: Ints, role_bias: Floats, role: Ints) -> Floats:
+def _pool(responses: Floats | Ints, scale: float, word: Ints, tokens: Ints, role_bias: Floats, role: Ints) -> Floats:
     """Return each filter's strongest response in each line, rectified. The last row of responses is zeros."""
     pooled, flat = np.empty((len(role), FILTERS), np.float32), responses.ravel()
     best, row, edge = np.empty(FILTERS, responses.dtype), WINDOW * FILTERS, len(responses) - 1
@@ -77,10 +74,8 @@ def _pool(responses: Floats, scale: float, word: Ints, tokens: Ints, role_bias: 
             left = np.uint64((word[token - 1] if token > first else edge) * row)
             here = np.uint64(word[token] * row + FILTERS)
             right = np.uint64((word[token + 1] if token + 1 < stop else edge) * row + 2 * FILTERS)
-            for j in range(np.uint64(FILTERS)):  # type: ignore[assignment]
-                best[j] = max(
-                    best[j], responses.dtype.type(flat[left + j] + flat[here + j] + flat[right + j])
-                )
+            for j in range(np.uint64(FILTERS)):
+                best[j] = max(best[j], responses.dtype.type(flat[left + j] + flat[here + j] + flat[right + j]))
         for j in range(FILTERS):
             value = np.float32(best[j]) * np.float32(scale) + role_bias[role[line], j]
             pooled[line, j] = max(value, np.float32(0))
@@ -129,9 +124,7 @@ def gradients(encoder: Encoder, sample: Sample) -> tuple[Floats, Floats, list[Fl
     padded = np.pad(responses, ((0, 1), (0, 0)))
     pooled = _pool(padded, 1.0, places, sample.tokens, encoder.role_bias, sample.role) * sample.kept
     sparse = sum_rows(encoder.grams, *words_and_pairs(sample.number, places, sample.tokens))
-    errors = (
-        sigmoid(pooled @ encoder.output + sparse + encoder.bias[sample.role]) - sample.values
-    ) * sample.weights
+    errors = (sigmoid(pooled @ encoder.output + sparse + encoder.bias[sample.role]) - sample.values) * sample.weights
     at_pool = errors @ encoder.output.T * sample.kept * (pooled > 0)
     at_responses = _unpool(responses, sample.tokens, at_pool)
     roles = np.eye(len(encoder.bias), dtype=np.float32)[sample.role].T
@@ -140,9 +133,7 @@ def gradients(encoder: Encoder, sample: Sample) -> tuple[Floats, Floats, list[Fl
 
 
 @kernel
-def _adagrad(
-    table: Floats, squares: Floats, items: Ints, offsets: Ints, gradient: Floats, rate: float
-) -> None:
+def _adagrad(table: Floats, squares: Floats, items: Ints, offsets: Ints, gradient: Floats, rate: float) -> None:
     """Update only the rows that were used, each at its own rate."""
     for row in range(len(offsets) - 1):
         size = 0.0

@@ -41,9 +41,7 @@ def substance_of(batch: Batch) -> Ints:
     return stems
 
 
-def describe_lines(
-    batch: Batch, lines: Lines, substance: Ints, logits: Floats, papers: Papers
-) -> tuple[Ints, Floats]:
+def describe_lines(batch: Batch, lines: Lines, substance: Ints, logits: Floats, papers: Papers) -> tuple[Ints, Floats]:
     """Return the promising lines, and a row of features for each."""
     chosen = _promising(logits, lines.offsets)
     rows = np.zeros((len(chosen), WIDTH), np.float32)
@@ -68,9 +66,7 @@ def _promising(logits: Floats, offsets: Ints) -> Ints:
         for line in range(offsets[call], offsets[call + 1]):
             top = max(top, logits[line, REASON])
         for line in range(offsets[call], offsets[call + 1]):
-            best = max(
-                logits[line, DETAIL], logits[line, OUTCOME], logits[line, FOLLOW_UP], logits[line, PICKED] - 1
-            )
+            best = max(logits[line, DETAIL], logits[line, OUTCOME], logits[line, FOLLOW_UP], logits[line, PICKED] - 1)
             chosen[count] = line
             count += best > _PROMISING or logits[line, REASON] > min(top - 1, _PROMISING - 1.5)
     return chosen[:count]
@@ -143,14 +139,7 @@ def _scores_around(lines: Lines, scaled: Floats, chances: Floats, chosen: Ints, 
 
 @kernel
 def _wording(
-    lines: Lines,
-    flags: Ints,
-    shape: Ints,
-    substance: Ints,
-    stems: int,
-    chances: Floats,
-    chosen: Ints,
-    rows: Floats,
+    lines: Lines, flags: Ints, shape: Ints, substance: Ints, stems: int, chances: Floats, chosen: Ints, rows: Floats
 ) -> None:
     """Fill columns 54 to 68: the line's size, and how its words recur. Backstory is never taken up again."""
     in_reason, in_result = np.zeros(stems, np.float32), np.zeros(stems, np.float32)

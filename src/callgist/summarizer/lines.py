@@ -21,11 +21,7 @@ from callgist.text.vocabulary import Vocabulary
 _JOINED, _CLAUSE_GAP, _WORD_GAP, _BREAK, _SENTENCE, _TURN = range(6)
 _CUT = -0.7  # log odds of a boundary, above which a line is cut inside an utterance
 _KEEP_APART = -2.6  # and above which two utterances of one speaker stay apart
-_SHORTEST, _LONG, _LONGEST = (
-    3,
-    22,
-    60,
-)  # tokens; past _LONG the cutter grows keener, and at _LONGEST it must cut
+_SHORTEST, _LONG, _LONGEST = (3, 22, 60)  # tokens; past _LONG the cutter grows keener, and at _LONGEST it must cut
 _WIDTH = 9
 
 
@@ -55,9 +51,7 @@ def cut(batch: Batch, cutter: Cutter | None) -> Lines:
     starts = _choose(batch.token_flags, gaps, odds)
     utterance = tokens.offsets.searchsorted(starts, "right") - 1
     offsets = starts.searchsorted(batch.call_tokens)
-    return Lines(
-        np.append(starts, len(gaps)), offsets, utterance, gaps[starts] < _BREAK, batch.role[utterance]
-    )
+    return Lines(np.append(starts, len(gaps)), offsets, utterance, gaps[starts] < _BREAK, batch.role[utterance])
 
 
 def _features(batch: Batch, vocabulary: Vocabulary, gaps: Ints, aside: Bools) -> tuple[Ints, Ragged]:
@@ -107,7 +101,7 @@ def _hash(number: Ints, word: Ints, gaps: Ints, aside: Bools, calls: Ints) -> tu
     places, values = np.empty(len(word), np.int64), np.empty(len(word) * _WIDTH, np.int32)
     count = 0
     for call in range(len(calls) - 1):
-        a = b = -1  # the two words before
+        a = b = np.int64(-1)  # the two words before
         for token in range(calls[call], calls[call + 1]):
             if aside[token]:
                 continue
@@ -140,18 +134,10 @@ def _choose(flags: Ints, gaps: Ints, odds: Floats) -> Ints:
             if gap == _BREAK:
                 new = odds[token] > _KEEP_APART and not before & F.DANGLING or length > 30
             else:
-                new = said >= _SHORTEST + (gap == _WORD_GAP) and odds[token] > _CUT - 0.1 * max(
-                    said - _LONG, 0
-                )
-                new = (
-                    new
-                    and not before & (F.DANGLING | F.JOINER)
-                    and not (before & F.NEGATION and before & F.FUNCTION)
-                )
+                new = said >= _SHORTEST + (gap == _WORD_GAP) and odds[token] > _CUT - 0.1 * max(said - _LONG, 0)
+                new = new and not before & (F.DANGLING | F.JOINER) and not (before & F.NEGATION and before & F.FUNCTION)
                 ends = token + 2 >= len(gaps) or max(gaps[token + 1], gaps[token + 2]) >= _BREAK
-                new = new and not (
-                    ends and gap == _WORD_GAP and not word & (F.LEAD | F.JOINER)
-                )  # "thursday morning"
+                new = new and not (ends and gap == _WORD_GAP and not word & (F.LEAD | F.JOINER))  # "thursday morning"
             if word & F.ATTACHED and said >= _SHORTEST and (gap != _BREAK or length <= 30):
                 new = False
             elif new and conditional and (gap == _CLAUSE_GAP or opening and gap == _WORD_GAP):
@@ -188,15 +174,11 @@ def train_cutter(batch: Batch, vocabulary: Vocabulary) -> Cutter | None:
         boundary[late], boundary[late + 1] = True, np.isin(late + 1, late)
     seen = np.where((gaps == _CLAUSE_GAP) & spanned[call], gaps, _JOINED)
     stripped = np.where(tokens.shape & F.GLUED, _JOINED, _WORD_GAP)
-    views = [
-        _features(batch, vocabulary, (view * punctuated).astype(np.int8), aside) for view in (seen, stripped)
-    ]
+    views = [_features(batch, vocabulary, (view * punctuated).astype(np.int8), aside) for view in (seen, stripped)]
     labels = np.concatenate([boundary[places] for places, _ in views]).astype(np.int64)
     if labels.sum() < 2000:
         return None
     values = np.concatenate([features.values for _, features in views])
-    examples = Examples(
-        Ragged(values, np.arange(0, len(values) + 1, _WIDTH)), labels, np.arange(len(labels) + 1)
-    )
+    examples = Examples(Ragged(values, np.arange(0, len(values) + 1, _WIDTH)), labels, np.arange(len(labels) + 1))
     weights = fit_crf(examples, untrained(BUCKETS, 2), 2.0, iterations=100).crf.weights
     return Cutter(vocabulary, weights[:, 1:] - weights[:, :1])

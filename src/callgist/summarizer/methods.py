@@ -43,9 +43,7 @@ def _each_call(batch: Batch, pick: Callable[[int, slice], _Picked]) -> Choice:
         chosen = [u for u in sorted(part.start + own for own in picked.chosen) if ends[u] > starts[u]]
         parts += [(u, starts[u], ends[u], REASON if u in reasons else DETAIL) for u in chosen]
         counts.append(len(chosen))
-    return Choice(
-        np.array(parts, np.int64).reshape(-1, 4), offsets_of(counts), reason, np.full(calls, np.nan), ranking
-    )
+    return Choice(np.array(parts, np.int64).reshape(-1, 4), offsets_of(counts), reason, np.full(calls, np.nan), ranking)
 
 
 def _within(order: Ints, lengths: Ints, characters: int, lines: int) -> list[int]:
@@ -115,9 +113,7 @@ def _costs(batch: Batch, budget: Budget, call: int, part: slice) -> tuple[Ints, 
 def _cover(batch: Batch, budget: Budget, weigh: Callable[[int, Ints, Ints], Floats]) -> Choice:
     def pick(call: int, part: slice) -> _Picked:
         utterance, word, counts, examples = _holdings(batch, part)
-        chosen = best_cover(
-            utterance, word, weigh(call, counts, examples), *_costs(batch, budget, call, part)
-        )
+        chosen = best_cover(utterance, word, weigh(call, counts, examples), *_costs(batch, budget, call, part))
         return _callers_first(chosen, batch.role[part])
 
     return _each_call(batch, pick)

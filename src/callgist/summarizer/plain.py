@@ -46,9 +46,7 @@ def plain_logits(batch: Batch, lines: Lines, substance: Ints, particular: Floats
     size = words / (words + 3)
     chances = np.zeros((len(call), SCORED))
     chances[:, REASON] = caller * size * 0.6**earlier * np.where(cued("reason"), 0.44, 0.25)
-    chances[:, DETAIL] = (
-        (caller | agent) * recurring / (recurring + 6) * (0.4 + 0.3 * particular[lines.utterance])
-    )
+    chances[:, DETAIL] = (caller | agent) * recurring / (recurring + 6) * (0.4 + 0.3 * particular[lines.utterance])
     chances[:, OUTCOME] = agent * cued("outcome") * (0.25 + 0.4 * late * size)
     chances[:, FOLLOW_UP] = agent * cued("follow_up") * (0.3 + 0.4 * late * size)
     chances[:, PICKED] = chances.max(axis=1, initial=0)

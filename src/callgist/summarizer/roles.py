@@ -22,9 +22,7 @@ class RoleModel(msgspec.Struct):
 
     def scores(self, batch: Batch, offsets: Ints) -> Floats:
         """Return each stretch of tokens' log evidence for each role."""
-        return self.crf.scores(
-            words_and_pairs(self.vocabulary.number(batch.forms), batch.tokens.word, offsets)
-        )
+        return self.crf.scores(words_and_pairs(self.vocabulary.number(batch.forms), batch.tokens.word, offsets))
 
 
 def assign_roles(batch: Batch, lines: Lines, model: RoleModel | None) -> tuple[Batch, Lines]:
@@ -41,9 +39,7 @@ def assign_roles(batch: Batch, lines: Lines, model: RoleModel | None) -> tuple[B
         np.add.at(totals, which[lines.utterance[own] - part.start], scores[own])
         named = labelled[part][first]
         if len(speakers) == 1:
-            named &= _one_sided(
-                scores[own]
-            )  # A recogniser that cannot tell voices apart calls all "speaker 0".
+            named &= _one_sided(scores[own])  # A recogniser that cannot tell voices apart calls all "speaker 0".
         order = np.argsort(first[named])
         members = np.flatnonzero(named)[order]
         roles = role[part][first]
@@ -92,9 +88,7 @@ def _follow_turns(lines: Lines, scores: Floats, known: Ints, model: RoleModel | 
     within = np.where(np.eye(3), 1.0, _CHANGE_IN_UTTERANCE)
     between = np.exp(model.crf.transitions) if model else np.where(np.eye(3), 0.5, 1.0)
     chain = Chain(np.tile([0.9, 1.0, 1.0], (2, 1)), np.array([[within, between]] * 2))
-    return viterbi(
-        chain, scores, Steps(lines.offsets, (np.diff(lines.utterance, prepend=-1) > 0).astype(np.int8))
-    )
+    return viterbi(chain, scores, Steps(lines.offsets, (np.diff(lines.utterance, prepend=-1) > 0).astype(np.int8)))
 
 
 def train_roles(batch: Batch, vocabulary: Vocabulary) -> RoleModel | None:

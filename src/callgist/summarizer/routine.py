@@ -1,11 +1,11 @@
 """Finds the lines that never belong in a summary, whatever their score."""
 
+import numpy as np
+
 from callgist.arrays import Bools, Ints
 from callgist.jit import kernel
 from callgist.summarizer.lines import Lines
 from callgist.text import flags as F
-
-import numpy as np
 
 _SLIGHT = F.NUMERIC | F.WEEKDAY | F.MONTH | F.LETTER
 _SCRIPTED = 12  # tokens; a longer line that opens with thanks may go on to say something
@@ -27,9 +27,7 @@ def usable_lines(lines: Lines, flags: Ints, shape: Ints, substance: Ints) -> Boo
             words += substance[token] >= 0 and not word & _SLIGHT
             said += not word & (F.LEAD | F.COURTESY) and not shape[token] & F.BRACKETED
             seen, signs, opening = seen | word, signs | shape[token], opening or word * (not word & F.LEAD)
-            if (
-                token > first + 1 and opening & F.THANKS and word & F.SERVICE
-            ):  # "for calling", "for your patience"
+            if token > first + 1 and opening & F.THANKS and word & F.SERVICE:  # "for calling", "for your patience"
                 thanks |= (flags[token - 1] | flags[token - 2]) & F.SPELLS != 0
             if token > first + 1 and flags[token - 1] & F.COPULA and flags[token - 2] & F.ASKS:
                 identifies |= (word & F.NUMERIC or flags[token - 2] & F.ASK_NAME and stop - token < 3) != 0

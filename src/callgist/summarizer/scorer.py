@@ -57,7 +57,7 @@ def fit_scorer(
     `fold` is each call's fold, and `papers.intent` must be held out in the same way.
     """
     random, substance = np.random.default_rng(seed), substance_of(batch)
-    fold, marked = fold[owners(lines.offsets)], targets.known.any(axis=1)
+    fold, marked = fold[owners(lines.offsets)], targets.known.sum(axis=1) > 0
     pace = _TUNING_PACE if base else 1.0
 
     def taught(before: Floats | None, heads: int) -> tuple[Floats, Floats]:
@@ -70,21 +70,17 @@ def fit_scorer(
     values, weights = taught(base.encoder.logits(batch, lines) if base else None, targets.known.shape[1])
 
     def trained(members: Ints) -> Encoder:
-        encoder = new_encoder(vocabulary, base and base.encoder, random)
+        encoder = new_encoder(vocabulary, base.encoder if base else None, random)
         shown = _TUNING_PASSES * len(members) if base else max(_PASSES * len(members), _FEWEST_LINES)
         if len(members):
             passes = [random.permutation(members) for _ in range(min(-(-shown // len(members)), 40))]
-            fit_encoder(
-                encoder, batch, lines, values, weights, np.concatenate(passes)[:_MOST_LINES], pace, random
-            )
+            fit_encoder(encoder, batch, lines, values, weights, np.concatenate(passes)[:_MOST_LINES], pace, random)
         return encoder
 
     encoded = np.zeros_like(values)
     for held in range(FOLDS):
         progress(f"the scorer, fold {held + 1} of {FOLDS}")
-        encoded[fold == held] = trained(np.flatnonzero(marked & (fold != held))).logits(batch, lines)[
-            fold == held
-        ]
+        encoded[fold == held] = trained(np.flatnonzero(marked & (fold != held))).logits(batch, lines)[fold == held]
     progress("the scorer, on all calls")
     encoder = trained(np.flatnonzero(marked))
 
@@ -98,7 +94,7 @@ def fit_scorer(
 
     def combined(among: Bools) -> Combiner:
         calls = np.unique(owners(lines.offsets)[among])
-        return fit_combiner(base and base.combiner, examples, calls, pace, random)
+        return fit_combiner(base.combiner if base else None, examples, calls, pace, random)
 
     corrections = np.zeros((len(chosen), SCORED), np.float32)
     for held in range(FOLDS):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from callgist.arrays import Floats, Ints, sigmoid
+from callgist.arrays import Bools, Floats, Ints, sigmoid
 from callgist.jit import kernel
 from callgist.summarizer.choice import RANKED, Budget, Choice
 from callgist.summarizer.lines import Lines
@@ -48,13 +48,9 @@ def select(
         tokens.offsets, batch.characters, batch.speaker,
     )  # fmt: skip
     chances = sigmoid(logits)
-    worth = (
-        chances[:, PICKED] if picks else np.maximum(chances[:, :PICKED].max(axis=1), chances[:, PICKED] / 2)
-    )
+    worth = chances[:, PICKED] if picks else np.maximum(chances[:, :PICKED].max(axis=1), chances[:, PICKED] / 2)
     usable = usable_lines(lines, text.flags, text.shape, substance)
-    usable |= (
-        bool(picks) & (lines.role != F.SYSTEM) & (chances[:, PICKED] > _ADDS[DETAIL])
-    )  # Their people know best.
+    usable |= bool(picks) & (lines.role != F.SYSTEM) & (chances[:, PICKED] > _ADDS[DETAIL])  # Their people know best.
     candidates = np.flatnonzero(usable & ((worth > _FILLS_BUDGET) | (chances[:, REASON] > _OPENS[REASON])))
     call = lines.offsets.searchsorted(candidates, "right")
     candidates = candidates[np.lexsort((-worth[candidates], call))]
@@ -111,7 +107,7 @@ def _longest(parts: Ints, count: int) -> int:
 
 
 @kernel
-def _rank(text: _Text, lines: Lines, logits: Floats, usable: Ints) -> tuple[Ints, Ints, Floats]:
+def _rank(text: _Text, lines: Lines, logits: Floats, usable: Bools) -> tuple[Ints, Ints, Floats]:
     """Return each call's best reason line, its best utterances, and the evidence for a confidence."""
     calls = len(lines.offsets) - 1
     best, ranking = np.full(calls, -1, np.int64), np.full((calls, RANKED), -1, np.int64)
@@ -163,18 +159,14 @@ def _choose(
                 for place in range(first, stop):
                     other = candidates[place]
                     rival = max(chances[other, OUTCOME], chances[other, FOLLOW_UP], chances[other, REASON])
-                    if section[other] < 0 and chances[other, own] > max(
-                        top, rival * (1 if own == DETAIL else 0.5)
-                    ):
+                    if section[other] < 0 and chances[other, own] > max(top, rival * (1 if own == DETAIL else 0.5)):
                         line, top = other, chances[other, own]
             elif step >= 4 and (best[call] >= 0 or picks):
                 line = candidates[first + (step - 4) % (stop - first)]
                 for other in range(4):
                     own = other if chances[line, other] > chances[line, own] else own
                 completes = lines.continues[line] and section[line - 1] == own
-                completes |= (
-                    line + 1 < len(section) and lines.continues[line + 1] and section[line + 1] == own
-                )
+                completes |= line + 1 < len(section) and lines.continues[line + 1] and section[line + 1] == own
                 needed = _COMPLETES if completes else _ADDS[own]
                 belongs = chances[line, own] >= needed and (held[own] < _SECTION_LINES or completes)
                 if step - 4 < stop - first and not picks:

@@ -33,10 +33,7 @@ def targets_of(batch: Batch, lines: Lines) -> Targets:
     for head, name in enumerate(SECTIONS):
         marked, calls = batch.token_marks(name)
         values[:, head], known[:, head] = covered(row_totals(marked, lines.tokens), slice(None)), calls[call]
-    values[:, PICKED], known[:, PICKED] = (
-        values[:, :PICKED].max(axis=1, initial=0),
-        known[:, :PICKED].all(axis=1),
-    )
+    values[:, PICKED], known[:, PICKED] = (values[:, :PICKED].max(axis=1, initial=0), known[:, :PICKED].all(axis=1))
     picks = []
     for number, own in enumerate(batch.calls):
         if people := own.marks and own.marks.summary:
@@ -46,9 +43,7 @@ def targets_of(batch: Batch, lines: Lines) -> Targets:
                 for first, stop in batch.marked_tokens(number, marks):
                     person[first - base : stop - base] = True
             bounds = lines.tokens[rows.start : rows.stop + 1] - base
-            values[rows, PICKED] = np.mean(
-                [covered(row_totals(person, bounds), rows) for person in marked], 0
-            )
+            values[rows, PICKED] = np.mean([covered(row_totals(person, bounds), rows) for person in marked], 0)
             known[rows, PICKED] = True
             picks.append(values[rows, PICKED].sum())
 

@@ -38,9 +38,7 @@ def _describe(normal: str, surface: str, speech: tuple[str, ...]) -> Word:
         flags |= F.TENS
     if surface in _HONORIFICS and speech[0] == "接尾辞":
         flags = F.TITLE
-    flags |= {"人名": F.PERSON, "地名": F.PLACE}.get(speech[2], 0) | (
-        F.COURTESY if speech[0] == "感動詞" else 0
-    )
+    flags |= {"人名": F.PERSON, "地名": F.PLACE}.get(speech[2], 0) | (F.COURTESY if speech[0] == "感動詞" else 0)
     if speech[0] in _CONTENT:
         return Word(flags | F.CONTENT, normal, form)
     return Word(flags | F.FUNCTION, "", form)
@@ -49,7 +47,7 @@ def _describe(normal: str, surface: str, speech: tuple[str, ...]) -> Word:
 def tokenise_japanese(text: str, characters: Ints) -> tuple[Tokens, list[Word]]:
     """Return what `tokens.tokenise` does, and a description of each distinct word."""
     if not hasattr(_threads, "tokeniser"):
-        _threads.tokeniser = _dictionary().create()
+        _threads.tokeniser = _dictionary().tokenizer()
     numbers: dict[tuple[str, Word], int] = {}
     rows: list[list[int]] = []
     offsets = [0]

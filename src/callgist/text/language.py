@@ -14,6 +14,7 @@ UNKNOWN = "und"
 _JAPANESE = re.compile(r"[\u3041-\u30ff]")
 _NAMES = {"jp": "ja", "jpn": "ja", "japanese": "ja", "日本語": "ja", "eng": "en"}
 _NOT_STATED = {"", "und", "unknown", "auto", "multi", "none"}
+_TELLING = ("function", "courtesy", "digit_word", "tens")  # A call may be little more than a spoken number.
 _FEWEST_HITS = 4  # function words, to overrule the expected language
 _FEWEST_WORDS = 30  # to conclude that a call is in none of the listed languages
 _LEAST_SHARE = 0.1  # of a call's words that are function words, in its own language
@@ -32,7 +33,7 @@ def language_code(stated: str | None) -> str | None:
 def _evidence() -> tuple[list[str], dict[str, int], Floats]:
     """Return the languages with a list, each listed word's row, and a [row, language] table of ones."""
     lists = {
-        code: f"{entry['words']['function']} {entry['words']['courtesy']}".split()
+        code: " ".join(entry["words"].get(name, "") for name in _TELLING).split()
         for code, entry in languages().items()
         if "function" in entry["words"]
     }
@@ -48,10 +49,12 @@ def detect(text: str, characters: Ints, tokens: Tokens, offsets: Ints, expected:
     codes, rows, table = _evidence()
     row = np.fromiter(map(rows.get, tokens.words, repeat(0)), np.int32, len(tokens.words))
     hits = sum_rows(table[row], tokens.word, offsets).tolist()
+    spelled = np.fromiter(map(str.isalpha, tokens.words), np.float32, len(row))[:, None].copy()
+    sizes = sum_rows(spelled, tokens.word, offsets)[:, 0].tolist()
     latin = "en" if expected == "ja" else expected
     any_japanese = not text.isascii() and _JAPANESE.search("".join(tokens.words)) is not None
     found = []
-    for call, (counts, words) in enumerate(zip(hits, np.diff(offsets).tolist(), strict=True)):
+    for call, (counts, words) in enumerate(zip(hits, sizes, strict=True)):
         start, stop = characters[call : call + 2] if any_japanese else (0, 0)
         best = max(counts)
         own = counts[codes.index(latin)] if latin in codes else _LEAST_SHARE * words

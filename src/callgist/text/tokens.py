@@ -66,14 +66,7 @@ def tokenise(text: str, characters: Ints) -> Tokens:
 
 @kernel
 def _scan(
-    points: Ints,
-    characters: Ints,
-    table: Ints,
-    start: Ints,
-    end: Ints,
-    shape: Ints,
-    hashes: Ints,
-    offsets: Ints,
+    points: Ints, characters: Ints, table: Ints, start: Ints, end: Ints, shape: Ints, hashes: Ints, offsets: Ints
 ) -> None:
     """Find each token's extent, shape and hash."""
     count = 0
@@ -96,8 +89,7 @@ def _scan(
                     entry = table[min(points[np.uint32(at)], 0x10000)]
                     kind = entry & 255
                     if kind > _DIGIT and not (
-                        kind in (_APOSTROPHE, _INVISIBLE)
-                        and table[min(points[at + 1], 0x10000)] & 255 <= _DIGIT
+                        kind in (_APOSTROPHE, _INVISIBLE) and table[min(points[at + 1], 0x10000)] & 255 <= _DIGIT
                     ):
                         break
                 if gap & F.GLUED:  # as in 64.20 or 1,000
@@ -108,9 +100,7 @@ def _scan(
                 count, gap = count + 1, F.GLUED
                 continue
             elif kind in (_DOT, _STOP, _QUESTION):
-                gap |= F.AFTER_STOP | (
-                    F.AFTER_DOT if kind == _DOT else F.AFTER_QUESTION * (kind == _QUESTION)
-                )
+                gap |= F.AFTER_STOP | (F.AFTER_DOT if kind == _DOT else F.AFTER_QUESTION * (kind == _QUESTION))
                 if kind != _DOT:
                     gap &= ~F.GLUED
                 if count > first:

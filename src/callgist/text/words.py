@@ -26,9 +26,7 @@ class Word(NamedTuple):
 @cache
 def languages() -> dict[str, dict[str, Any]]:
     """Return each language's stemmer and word lists, by ISO 639-1 code."""
-    english, others = (
-        tomllib.loads((_DATA / name).read_text("utf-8")) for name in ("en.toml", "others.toml")
-    )
+    english, others = (tomllib.loads((_DATA / name).read_text("utf-8")) for name in ("en.toml", "others.toml"))
     return {"en": english, **others}
 
 

@@ -1,0 +1,110 @@
+import json
+
+import numpy as np
+import pytest
+
+import callgist
+from benchmarks.reasons import matched_accuracy
+from callgist import ModelError
+from callgist.reasons import encoders
+from callgist.reasons.clusters import find_centroids, nearest
+from callgist.reasons.wording import core
+
+THEMES = {
+    "password": ["I forgot my password", "my password needs resetting", "reset my password", "my password is wrong"],
+    "parcel": ["my parcel has not arrived", "where is my parcel", "the parcel never arrived", "track my parcel"],
+    "mortgage": ["what is my mortgage rate", "change my mortgage", "pay off my mortgage", "a mortgage quote"],
+}
+
+
+def requests(*themes):
+    return [
+        {"id": f"{theme}-{number}", "utterances": [{"text": text}]}
+        for theme in themes
+        for number, text in enumerate(THEMES[theme])
+    ]
+
+
+def group(calls, **options):
+    return callgist.group_reasons(calls, encoder="builtin", **options)
+
+
+def by_theme(grouping):
+    return {(own.id.split("-")[0], own.group) for own in grouping.assignments}
+
+
+def test_it_finds_the_groups_and_names_them_in_the_callers_words():
+    grouping = group(requests(*THEMES))
+    assert len(by_theme(grouping)) == len(grouping.groups) == 3
+    assert all(own.id.split("-")[0] in own.label.lower() for own in grouping.assignments)
+    assert [(own.count, own.share) for own in grouping.groups] == [(4, pytest.approx(1 / 3))] * 3
+    assert group(requests(*THEMES)[::-1]).assignments == grouping.assignments[::-1]
+    assert len(group(requests(*THEMES), groups=2).groups) == 2
+
+
+def test_clusters_of_uneven_sizes_are_recovered():
+    random = np.random.default_rng(0)
+    truth = np.repeat(np.arange(8), [600, 300, 200, 100, 80, 60, 40, 30])
+    vectors = encoders.unit((random.normal(size=(8, 64))[truth] + random.normal(size=(len(truth), 64))).astype("f4"))
+    assert matched_accuracy(truth, nearest(vectors, find_centroids(vectors))[0]) > 0.98
+
+
+def test_identical_calls_one_call_and_none():
+    assert [own.count for own in group(requests("parcel")[:1] * 50).groups] == [50]
+    assert group(requests("parcel")[:1]).groups[0].label == "My parcel has not arrived"
+    assert group([]).groups == []
+    assert group([{"utterances": []}]).assignments[0].group is None
+
+
+def test_framing_is_not_part_of_a_request():
+    assert (
+        core("Hi, um, my name is [NAME]. I'm calling to to close my account, please.").strip(" ,.")
+        == "close my account"
+    )
+    assert core("I don't want to cancel") == "I don't want to cancel"
+
+
+def test_saved_groups_can_be_renamed_and_merged_and_new_ones_are_offered(tmp_path):
+    path, first = tmp_path / "groups.json", group(requests("password", "parcel"))
+    first.save(path)
+    assert group(requests("password", "parcel"), using=path).assignments == first.assignments
+    saved = json.loads(path.read_text())
+    for own in saved["groups"]:
+        own["label"] = "Old hat"
+    path.write_text(json.dumps(saved))
+    old, new = group(requests(*THEMES), using=path).groups
+    assert (old.label, old.count, old.new) == ("Old hat", 8, False)
+    assert (new.group, new.count, new.new) == (3, 4, True)
+    path.write_text(json.dumps(saved | {"encoder": "another"}))
+    with pytest.raises(ModelError, match="made with the encoder another"):
+        group(requests("parcel"), using=path)
+    path.write_text('{\n"groups": [,]}')
+    with pytest.raises(ModelError, match="line 2"):
+        group(requests("parcel"), using=path)
+
+
+def test_labels_are_masked():
+    calls = [{"utterances": [{"text": "My name is Priscilla Okonkwo and card 4111 1111 1111 1111 was stolen."}]}] * 4
+    assert not {"Priscilla", "4111"} & set(repr(group(calls)).split())
+
+
+@pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
+def test_a_failed_download_names_both_ways_out(monkeypatch):
+    def offline(*_, **__):
+        raise OSError
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(ModelError, match="--encoder DIR.*--encoder builtin"):
+        callgist.group_reasons(requests("parcel"))
+
+
+@pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
+def test_the_sentence_model_knows_a_paraphrase_and_loads_from_a_folder():
+    try:
+        encoder = encoders.load_encoder()
+    except ModelError:
+        pytest.skip("the sentence encoder cannot be downloaded here")
+    lost, missing, other = encoder.encode(["where is the parcel", "track a package", "where is the bank"])
+    assert missing @ lost > missing @ other + 0.1
+    assert encoders.load_encoder(encoders._fetch()[1].parent).name == encoder.name
