@@ -76,10 +76,10 @@ def _own_length(analysis: Analysis) -> list[float]:
 
 
 def topologies(corpora: Path) -> str:
-    rows = [
-        [f"{topology}{common}", *_own_length(_star(corpora, replace(PAPER, topology=topology, common_speakers=common))), *theirs]
-        for (topology, common), theirs in HIGASHINAKA.items()
-    ]  # fmt: skip
+    rows = []
+    for (topology, common), theirs in HIGASHINAKA.items():
+        analysis = _star(corpora, replace(PAPER, topology=topology, common_speakers=common))
+        rows.append([f"{topology}{common}", *_own_length(analysis), *theirs])
     names = ["F", "BL-TF", "BL-DD", "Length"]
     return table(["Model", *names, *(f"Paper's {name}" for name in names)], rows)
 

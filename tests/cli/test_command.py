@@ -98,5 +98,6 @@ def test_the_library_works_after_a_fork():
 
 
 def test_importing_and_converting_load_no_compiler():
-    script = f"import sys; from callgist.cli import callgist as c; c(['convert', {str(EXAMPLES)!r}], standalone_mode=False); assert 'numba' not in sys.modules"
+    script = f"import sys; from callgist.cli import callgist as c; c(['convert', {str(EXAMPLES)!r}], "
+    script += "standalone_mode=False); assert 'numba' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0

@@ -36,19 +36,88 @@ DOCUMENTS = {
     "transcribe": {"results": {"transcripts": [{"transcript": ""}], "items": each_word(amazon_word)}},
     "contact lens": {
         "Participants": [{"ParticipantId": own, "ParticipantRole": own} for own in ("AGENT", "CUSTOMER")],
-        "Transcript": each(lambda side, text, a, b: {"ParticipantId": ("AGENT", "CUSTOMER")[side], "Content": text, "BeginOffsetMillis": a * 1000, "EndOffsetMillis": b * 1000}),
+        "Transcript": each(
+            lambda side, text, a, b: {
+                "ParticipantId": ("AGENT", "CUSTOMER")[side],
+                "Content": text,
+                "BeginOffsetMillis": a * 1000,
+                "EndOffsetMillis": b * 1000,
+            }
+        ),
     },
-    "google v1": {"results": [
-        {"alternatives": [{"transcript": f"{HELLO} {BILL}"}]},
-        {"alternatives": [{"words": each_word(lambda side, word, a, b: {"word": word, "startTime": f"{a}s", "endTime": f"{b}s", "speakerTag": side + 1})}]},
-    ]},
-    "google v2": {"results": each(lambda side, text, a, b: {"channelTag": side + 1, "alternatives": [{"transcript": text, "words": [{"word": text, "startOffset": f"{a}s", "endOffset": f"{b}s"}]}]})[::-1]},
-    "azure": {"recognizedPhrases": each(lambda side, text, a, b: {"channel": side, "offsetInTicks": a * 1e7, "durationInTicks": 1e7, "nBest": [{"display": text}]})[::-1]},
-    "deepgram": {"results": {"channels": [{"alternatives": [{"transcript": "", "words": each_word(lambda side, word, a, b: {"word": word, "start": a, "end": b, "speaker": side})}]}]}},
-    "assemblyai": {"audio_url": "", "text": "", "utterances": each(lambda side, text, a, b: {"speaker": "AB"[side], "text": text, "start": a * 1000, "end": b * 1000})},
-    "whisperx": {"segments": each(lambda side, text, a, b: {"speaker": f"SPEAKER_0{side}", "text": f" {text}", "start": a, "end": b})},
-    "whisper.cpp": {"transcription": each(lambda side, text, a, b: {"speaker": str(side), "text": text, "offsets": {"from": a * 1000, "to": b * 1000}})},
-}  # fmt: skip
+    "google v1": {
+        "results": [
+            {"alternatives": [{"transcript": f"{HELLO} {BILL}"}]},
+            {
+                "alternatives": [
+                    {
+                        "words": each_word(
+                            lambda side, word, a, b: {
+                                "word": word,
+                                "startTime": f"{a}s",
+                                "endTime": f"{b}s",
+                                "speakerTag": side + 1,
+                            }
+                        )
+                    }
+                ]
+            },
+        ]
+    },
+    "google v2": {
+        "results": each(
+            lambda side, text, a, b: {
+                "channelTag": side + 1,
+                "alternatives": [
+                    {"transcript": text, "words": [{"word": text, "startOffset": f"{a}s", "endOffset": f"{b}s"}]}
+                ],
+            }
+        )[::-1]
+    },
+    "azure": {
+        "recognizedPhrases": each(
+            lambda side, text, a, b: {
+                "channel": side,
+                "offsetInTicks": a * 1e7,
+                "durationInTicks": 1e7,
+                "nBest": [{"display": text}],
+            }
+        )[::-1]
+    },
+    "deepgram": {
+        "results": {
+            "channels": [
+                {
+                    "alternatives": [
+                        {
+                            "transcript": "",
+                            "words": each_word(
+                                lambda side, word, a, b: {"word": word, "start": a, "end": b, "speaker": side}
+                            ),
+                        }
+                    ]
+                }
+            ]
+        }
+    },
+    "assemblyai": {
+        "audio_url": "",
+        "text": "",
+        "utterances": each(
+            lambda side, text, a, b: {"speaker": "AB"[side], "text": text, "start": a * 1000, "end": b * 1000}
+        ),
+    },
+    "whisperx": {
+        "segments": each(
+            lambda side, text, a, b: {"speaker": f"SPEAKER_0{side}", "text": f" {text}", "start": a, "end": b}
+        )
+    },
+    "whisper.cpp": {
+        "transcription": each(
+            lambda side, text, a, b: {"speaker": str(side), "text": text, "offsets": {"from": a * 1000, "to": b * 1000}}
+        )
+    },
+}
 
 
 def read(tmp_path, document):
@@ -66,11 +135,25 @@ def test_words_speakers_and_times_are_kept(tmp_path, name):
 @pytest.mark.parametrize(
     "document",
     [
-        {"entries": each(lambda side, text, a, b: {"text": text, "role": ("AGENT", "CUSTOMER")[side], "start_timestamp_usec": int(a * 1e6)})},
+        {
+            "entries": each(
+                lambda side, text, a, b: {
+                    "text": text,
+                    "role": ("AGENT", "CUSTOMER")[side],
+                    "start_timestamp_usec": int(a * 1e6),
+                }
+            )
+        },
         {"messages": each(lambda side, text, a, b: {"role": ("assistant", "user")[side], "content": text})},
-        {"vcon": "0.0.1", "parties": [{"role": "agent"}, {"role": "customer"}], "dialog": each(lambda side, text, a, b: {"type": "text", "originator": side, "parties": [side], "body": text})},
+        {
+            "vcon": "0.0.1",
+            "parties": [{"role": "agent"}, {"role": "customer"}],
+            "dialog": each(
+                lambda side, text, a, b: {"type": "text", "originator": side, "parties": [side], "body": text}
+            ),
+        },
     ],
-)  # fmt: skip
+)
 def test_roles_are_read(tmp_path, document):
     assert [(own.role, own.text) for own in read(tmp_path, document).utterances] == [("agent", HELLO), ("caller", BILL)]
 

@@ -42,11 +42,25 @@ no_redact = option(
 marks = option("--marks", metavar="FILE", help="Marks downloaded from a report, joined to the calls by id.")
 reading = _together(
     click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
-    option("--column", "columns", multiple=True, callback=_pairs, metavar="FIELD=HEADING", help="Name a table's column, as in text=blurb."),
-    option("--role", "roles", multiple=True, callback=_pairs, metavar="LABEL=ROLE", help="Give a speaker's role, as in ch_0=agent."),
+    option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_pairs,
+        metavar="FIELD=HEADING",
+        help="Name a table's column, as in text=blurb.",
+    ),
+    option(
+        "--role",
+        "roles",
+        multiple=True,
+        callback=_pairs,
+        metavar="LABEL=ROLE",
+        help="Give a speaker's role, as in ch_0=agent.",
+    ),
     option("--metadata", metavar="FILE", help="A table to join to the calls, by call id or file name."),
     option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026."),
-)  # fmt: skip
+)
 masking = _together(
     option("--pattern", "patterns", multiple=True, metavar="[KIND=]REGEX", help="Also mask what matches."),
     option("--allow", multiple=True, metavar="WORDS", help="Never mask these words."),
@@ -67,16 +81,30 @@ training = _together(
     option("--from-scratch", is_flag=True, help="Use nothing that was learned from other calls."),
     option("--seed", type=int, metavar="N", help=f"Default: {Training.seed}."),
     option("--topology", type=click.Choice(get_args(Topology)), help=f"Default: {Training.topology}."),
-    option("--common-speakers", type=int, metavar="N", help=f"Speaker HMMs for talk that all domains share. Default: {Training.common_speakers}."),
+    option(
+        "--common-speakers",
+        type=int,
+        metavar="N",
+        help=f"Speaker HMMs for talk that all domains share. Default: {Training.common_speakers}.",
+    ),
     option("--topics", type=int, metavar="N", help=f"LDA topics. Default: {Training.topics}."),
-    option("--emission", type=click.Choice(get_args(Emission)), help=f"What the HMM's states emit. Default: {Training.emission}."),
+    option(
+        "--emission",
+        type=click.Choice(get_args(Emission)),
+        help=f"What the HMM's states emit. Default: {Training.emission}.",
+    ),
     option("--speaker", "speakers", multiple=True, metavar="LABEL", help="Give a speaker label HMM states of its own."),
     option("--direct-moves", is_flag=True, help="Let a call pass straight from one domain to another."),
     option("--phrase-threshold", type=float, metavar="T", help=f"Default: {Training.phrase_threshold}."),
-    option("--phrase-support", type=int, metavar="N", help=f"Utterances that a phrase needs. Default: {Training.phrase_support}."),
+    option(
+        "--phrase-support",
+        type=int,
+        metavar="N",
+        help=f"Utterances that a phrase needs. Default: {Training.phrase_support}.",
+    ),
     option("--paths", "best_paths", type=int, metavar="N", help=f"Best paths that vote. Default: {Training.paths}."),
     option("--paper", is_flag=True, help="Start from the papers' own settings instead of ours."),
-)  # fmt: skip
+)
 
 
 def given(kind: Any, options: Options) -> Options:

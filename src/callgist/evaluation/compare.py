@@ -115,7 +115,7 @@ def evaluate_calls(
         raise InputError("No call has marks to score: give reason, outcome, follow_up, summary or references.")
     if seen:
         notes.add(
-            f"The model was trained on {seen:,} of these {len(scored):,} calls, so its scores are too high. Try --folds."
+            f"The model was trained on {seen:,} of these {len(scored):,} calls, so it scores too high. Try --folds."
         )
     misses = [_miss(-score, result, settings) for score, _, result in sorted(lowest, reverse=True)]
     return Evaluation(len(scored), seen, _tabulate(scored), misses, sorted(notes))

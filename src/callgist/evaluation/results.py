@@ -68,7 +68,8 @@ class Evaluation(msgspec.Struct):
                 cells = (f"{own.value:.3f} ±{(own.high - own.low) / 2:.2f}" if own else "-" for own in scores)
                 rows.append(f"{title:<21}" + "".join(f"{cell:<13}" for cell in cells))
             tests += [
-                f"  {title:<21}{name:<7}{own.value:.3f} against {own.baseline_value:.3f} for {own.baseline}, p = {own.p:.2g}"
+                f"  {title:<21}{name:<7}{own.value:.3f} against {own.baseline_value:.3f} for {own.baseline}, "
+                f"p = {own.p:.2g}"
                 for name, own in zip(columns, scores, strict=True)
                 if own and own.baseline
             ]

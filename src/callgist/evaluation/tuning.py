@@ -56,6 +56,7 @@ def tune(calls: Sequence[Call], settings: Training, masking: Masking) -> tuple[T
     scores = [quality(candidate) for candidate in candidates]
     best = candidates[int(np.argmax(scores))]
     return best, (
-        f"Tuning chose {best.topics} topics and {best.common_speakers} common speakers from {len(candidates)} settings: "
+        f"Tuning chose {best.topics} topics and "
+        f"{best.common_speakers} common speakers, of {len(candidates)} settings: "
         f"{'content-word F' if written else 'domain accuracy'} {max(scores):.3f} on {len(test.calls)} held-out calls."
     )

@@ -39,16 +39,28 @@ def _or_raise(item: Item) -> TypeGuard[Call]:
 _FORMATS: tuple[tuple[str, Callable[[dict[str, Any]], Any], Reader], ...] = (
     ("vCon", lambda d: "vcon" in d or {"parties", "dialog"} <= d.keys(), _read_vcon),
     ("Amazon Transcribe", lambda d: _has(d.get("results"), "transcripts"), amazon.read_transcribe),
-    ("Amazon analytics", lambda d: _has(d.get("Transcript"), "Content") or "Participants" in d or "Segments" in d, amazon.read_analytics),
+    (
+        "Amazon analytics",
+        lambda d: _has(d.get("Transcript"), "Content") or "Participants" in d or "Segments" in d,
+        amazon.read_analytics,
+    ),
     ("Deepgram", lambda d: _has(d.get("results"), "channels"), recognisers.read_deepgram),
-    ("Google Speech-to-Text", lambda d: isinstance(r := d.get("results"), list) and any(_has(own, "alternatives") for own in r), google.read_speech),
+    (
+        "Google Speech-to-Text",
+        lambda d: isinstance(r := d.get("results"), list) and any(_has(own, "alternatives") for own in r),
+        google.read_speech,
+    ),
     ("Contact Center Insights", lambda d: _has(d.get("entries"), "text"), google.read_insights),
     ("Azure", lambda d: "recognizedPhrases" in d, recognisers.read_azure),
-    ("AssemblyAI", lambda d: "audio_url" in d or "acoustic_model" in d or {"status", "words", "text"} <= d.keys(), recognisers.read_assemblyai),
+    (
+        "AssemblyAI",
+        lambda d: "audio_url" in d or "acoustic_model" in d or {"status", "words", "text"} <= d.keys(),
+        recognisers.read_assemblyai,
+    ),
     ("Whisper", lambda d: d.get("segments") == [] or _has(d.get("segments"), "text"), recognisers.read_whisper),
     ("whisper.cpp", lambda d: _has(d.get("transcription"), "text"), recognisers.read_whisper_cpp),
     ("call", turns_key, read_native),
-)  # fmt: skip
+)
 
 
 def _format_of(document: Any) -> tuple[str, Reader] | None:

@@ -49,7 +49,8 @@ def no_column(rows: Sequence[Row], what: str, field: str) -> InputError:
         cause = f"no header row names the column that holds {what}. Add one, with a column called {field}."
     else:
         guess = headings[sizes.index(max(sizes)) if field == "text" else 0]
-        cause = f"no column holds {what}. Found: {', '.join(filter(None, headings))}. Name it with --column {field}={guess}."
+        found = ", ".join(filter(None, headings))
+        cause = f"no column holds {what}. Found: {found}. Name it with --column {field}={guess}."
     return (InputError if wordy else NotATranscript)(cause)
 
 

@@ -93,7 +93,7 @@ def day_comes_first(values: Iterable[Any], order: str | None) -> bool | None:
 
 def written(date: dt.datetime | None) -> str | None:
     """Return a date in ISO 8601."""
-    return date and date.isoformat().replace("+00:00", "Z")
+    return date.isoformat().replace("+00:00", "Z") if date else None
 
 
 def from_start(

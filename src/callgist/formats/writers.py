@@ -19,7 +19,8 @@ from callgist.summaries import UNPRINTABLE, Summary
 Format = Literal["text", "jsonl", "csv", "parquet"]
 SUFFIXES: dict[Format, str] = {"text": ".txt", "jsonl": ".jsonl", "csv": ".csv", "parquet": ".parquet"}
 SUMMARY_COLUMNS = (
-    "id", "source", "domain", "started_at", "duration", "confidence", "reason", "detail", "outcome", "follow_up", "metadata",
+    "id", "source", "domain", "started_at", "duration", "confidence", "reason", "detail", "outcome", "follow_up",
+    "metadata",
 )  # fmt: skip
 _JSON = msgspec.json.Encoder(enc_hook=str)
 _RAW_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xa8-\xae]|\xe2\x81[\xa6-\xa9]")  # JSON escapes the rest.

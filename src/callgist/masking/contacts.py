@@ -83,7 +83,7 @@ def _street(context: Context, kinds: Ints, token: int, first: int, stop: int) ->
     start = token
     while start > max(first, token - 3) and not flags[start - 1] & (_HOUSE | F.UNIT | SAYS_NOTHING):
         start -= 1
-    if start == token or start == first or not flags[start - 1] & _HOUSE or context.case[token - 1] == LOWER:
+    if start in (token, first) or not flags[start - 1] & _HOUSE or context.case[token - 1] == LOWER:
         return
     while start > max(first, token - 9) and flags[start - 1] & (_HOUSE | F.SCALE):
         start -= 1

@@ -99,13 +99,10 @@ def mask_repeats(context: Context, stem: Ints, word: Ints, seeds: Ints, seed_off
         for seed in range(seed_offsets[call], seed_offsets[call + 1]):
             named_in[seeds[seed]], known[seeds[seed]] = call, NAME
         for token in range(first, stop):
-            if kinds[token] and not flags[token] & (F.NUMERIC | F.LETTER | SAYS_NOTHING):
-                if (
-                    kinds[token] == NAME
-                    or (kinds[token] == SECRET or flags[token] & LISTED_NAME)
-                    and not flags[token] & FAMILIAR
-                ):
-                    named_in[stem[word[token]]], known[stem[word[token]]] = call, kinds[token]
+            plain = not flags[token] & (F.NUMERIC | F.LETTER | SAYS_NOTHING)
+            rare = (kinds[token] == SECRET or flags[token] & LISTED_NAME) and not flags[token] & FAMILIAR
+            if kinds[token] and plain and (kinds[token] == NAME or rare):
+                named_in[stem[word[token]]], known[stem[word[token]]] = call, kinds[token]
         for token in range(first, stop):
             own = stem[word[token]]
             if named_in[own] != call or own < 0 or kinds[token]:

@@ -79,9 +79,7 @@ def train_model(
         base = Model(language=batch.language) if settings.from_scratch else Model.bundled().speaking(batch.language)
     notes = [f"Trained on {len(batch.calls):,} of {total:,} calls, in language {batch.language!r}."]
     if len(sample) < total:
-        notes.append(
-            f"They are a seeded sample: training reads up to {MOST_UTTERANCES:,} marked and as many unmarked utterances."
-        )
+        notes.append(f"They are a seeded sample of up to {MOST_UTTERANCES:,} marked and as many unmarked utterances.")
     if len(batch.calls) < len(sample):
         notes.append(f"{len(sample) - len(batch.calls):,} calls in other languages were left out.")
     vocabulary = common_words(batch, batch.forms)
