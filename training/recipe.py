@@ -157,7 +157,7 @@ def build_model(corpora: Path, without: str | None = None, progress: Callable[[s
     )
     model.domains.guesses = False
     model.notes = [
-        "The bundled model: trained on spoken, model-written scenarios, multidogo, sgd, star, banking77 and clinc150.",
+        "The bundled model: trained on spoken, model-written calls, multidogo, sgd, star, banking77 and clinc150.",
         *(note for note in model.notes[1:] if "bundled" not in note and "language" not in note),
     ]
     return model

@@ -124,3 +124,17 @@ def test_a_folder_passes_over_other_files_and_keeps_ids_apart(tmp_path):
         (tmp_path / name).write_text("Agent: Hello.\nCaller: Hi.")
     with pytest.warns(CallgistWarning, match="Passed over 2"):
         assert len({own.id for own in callgist.read_calls(tmp_path)}) == 2
+
+
+@pytest.mark.parametrize("text", ["Leë Lânî-Vuçmüsé", "Ñandú à côté", "荷物が届きません", "£5 ✅"])
+def test_utf_8_is_never_taken_for_another_encoding(read, text):
+    assert said(read(f"Agent: {text}")[0]) == [("Agent", text)]
+
+
+def test_shift_jis_with_full_width_times(read):
+    (call,) = read("話者,発話,開始\nお客様,荷物が届きません。確認してください。,１．５\n".encode("cp932"), "calls.csv")
+    assert (call.utterances[0].text, call.utterances[0].start) == ("荷物が届きません。確認してください。", 1.5)
+
+
+def test_a_call_whose_rows_have_no_words_is_kept(read):
+    assert [own.id for own in read("call,speaker,text\n1,Agent,\n2,Agent,Hello\nTotal,,\n", "calls.csv")] == ["1", "2"]

@@ -173,9 +173,9 @@ class Inputs:
     @property
     def status(self) -> int:
         """Return the exit status, saying so if there was nothing to read."""
-        if nothing := (self.ledger.passed_over and not self.ledger.calls and not self.ledger.resumed):
+        if nothing := not (self.ledger.calls or self.ledger.resumed or self.ledger.refused):
             say("No calls were found.")
-        return int(bool(self.ledger.refused or nothing))
+        return int(bool(self.ledger.refused or nothing and self.ledger.passed_over))
 
 
 def format_of(options: Options, choices: tuple[str, ...], default: str) -> Any:

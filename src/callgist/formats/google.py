@@ -1,6 +1,7 @@
 """Google Speech-to-Text (v1 and v2) and Contact Center Insights."""
 
 import re
+from functools import cache
 from typing import Any
 
 from callgist.calls import Call, Utterance
@@ -9,14 +10,23 @@ from callgist.formats.times import from_start, moment, written
 from callgist.formats.turns import from_channels, from_words, numbered, said
 
 
-def _field(entry: dict[str, Any], *names: str) -> Any:
+@cache
+def _spellings(names: tuple[str, ...]) -> list[str]:
     """The REST API writes camelCase, and the client libraries snake_case."""
-    spellings = (own for name in names for own in (name, re.sub(r"[A-Z]", lambda c: "_" + c[0].lower(), name)))
-    return next((entry[name] for name in spellings if entry.get(name) is not None), None)
+    return [*names, *(re.sub(r"[A-Z]", lambda c: "_" + c[0].lower(), name) for name in names)]
+
+
+def _field(entry: dict[str, Any], *names: str) -> Any:
+    for name in _spellings(names):
+        if (value := entry.get(name)) is not None:
+            return value
+    return None
 
 
 def _seconds(value: Any) -> Any:
-    return float(value.get("seconds", 0)) + value.get("nanos", 0) / 1e9 if isinstance(value, dict) else moment(value)
+    if isinstance(value, dict):
+        return float(value.get("seconds", 0)) + value.get("nanos", 0) / 1e9
+    return float(value.removesuffix("s")) if isinstance(value, str) else value
 
 
 def _word(word: dict[str, Any]) -> Utterance:

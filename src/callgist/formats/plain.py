@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ _LABEL = re.compile(
     rf"[*_]*[\[<]?(?P<name>{_NAME})[\]>]?[*_]*(?:[\s,|–-]*{_RANGE})?\s?"
     r"(?P<sign>(?<!\d)[:：]|[:：](?!\d)|\t|(?<=[\]>)]) | [-–] |$)(?!//)[*_]*\s*"
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in a transcript that was captured from a terminal
 _RULE = re.compile(r"[-=_*#~ ]{3,}")
 _ENDS = tuple('.?!。？！"”)…')
 
@@ -52,12 +54,14 @@ def _parse(text: str) -> _Line:
     return _Line(text, found["name"], found.string[found.end() :], found["sign"] in (":", "："), start, end)
 
 
+@lru_cache(maxsize=1024)
 def _is_role(label: str) -> bool:
     return simplified(label).rstrip("0123456789") in role_words() or (
         is_anonymous(label) and len(label) > 1 and not label.isdigit()
     )
 
 
+@lru_cache(maxsize=1024)
 def _is_heading(label: str) -> bool:
     return simplified(label) in usual_names()["headers"]["keys"].split()
 
@@ -130,6 +134,7 @@ def _split_inline(text: str) -> str:
 
 def read_plain(text: str) -> Call:
     """Read one call. Lines above the first speaker, such as "Date: ..." or a title, become metadata."""
+    text = _COLOUR.sub("", text)
     if "\n" not in text.strip() and text.count(": ") > 1:
         text = _split_inline(text)
     raw = (line.strip() for line in re.split(r"\r\n|[\n\r\u2028]", text.strip()))

@@ -35,7 +35,9 @@ def decode(data: bytes) -> str:
     """Turn a file's bytes into text."""
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    # Accents in UTF-8 can read more smoothly as Shift JIS, but other text is never valid UTF-8 by chance.
+    best = min(readings, key=lambda own: own.encoding != "utf_8" or b"\0" in data[:4], default=None)
     if best is None:
         raise NotATranscript("this is not text in UTF-8, UTF-16, Windows-1252 or Shift JIS.")
     return str(best)
@@ -99,7 +101,7 @@ def _decode_json(data: bytes | str) -> Any:
 
 
 def _read_lines(data: bytes, first: int, source: Source, reading: Reading) -> Iterator[Item]:
-    for number, line in enumerate(() if data.isspace() else data.split(b"\n"), first):
+    for number, line in enumerate(() if data.isspace() else data.splitlines(), first):
         if not line or line.isspace():
             continue
         items: Iterable[Item]
@@ -144,7 +146,9 @@ def _read_file(data: bytes, source: Source, reading: Reading) -> Iterator[Item]:
             raise InputError(f"this file has more lines than one call may: the limit is {4 * limits.UTTERANCES:,}.")
         call = read_plain(text)
         anonymous = not any(utterance.speaker for utterance in call.utterances)
-        if "\0" in text[:4096] or anonymous and not (source.named or _TEXT_NAME.search(source.name)):
+        if "\0" in text[:4096]:
+            raise NotATranscript("this file holds NUL bytes, so it is not text, or it is damaged.")
+        if anonymous and not (source.named or _TEXT_NAME.search(source.name)):
             raise NotATranscript("this is not a transcript in any format that callgist reads.")
     call.utterances = without_copy(call.utterances)
     yield call

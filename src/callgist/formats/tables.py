@@ -160,7 +160,9 @@ def read_table(rows: Iterable[Row], reading: Reading, separator: str = " ") -> I
         try:
             call = _whole_call(table, own) if whole_calls else _rows_as_utterances(table, own)
             call.id = key if isinstance(key, str) else call.id
-            if call.utterances or (whole_calls and call.id and sum(cell not in (None, "") for cell in own[0][1]) > 1):
+            # A call with no words is still a call; a total or a note under the table is not.
+            filled = sum(cell not in (None, "") for cell in own[0][1]) > 1
+            if call.utterances or (call.id and filled and (whole_calls or table.first(own, "speaker"))):
                 yield table.describe(call, own)
         except InputError as error:
             yield error

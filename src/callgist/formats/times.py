@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 from callgist.errors import InputError
 
@@ -21,7 +22,7 @@ _SPREADSHEET_DAY_ZERO = dt.datetime(1899, 12, 30)
 def moment(value: Any, unit: float = 1.0, day_first: bool = False) -> float | dt.datetime | None:
     """Return seconds into a call, or a date and time. `unit` is the length in seconds of a bare number's unit."""
     if isinstance(value, str):
-        value = value.strip().strip("[]()")
+        value = normalize("NFKC", value).strip().strip("[]()")
         if _CLOCK.fullmatch(value):
             return _clock(value)
         if _GROUPED.fullmatch(value):
@@ -48,11 +49,11 @@ def moment(value: Any, unit: float = 1.0, day_first: bool = False) -> float | dt
 
 
 def _clock(text: str) -> float:
-    digits, half = re.fullmatch(r"([\d:.,]+) ?([ap])?.*", text.lower()).groups()  # type: ignore[union-attr]
-    parts = [float(part) for part in digits.replace(",", ".").split(":")]
-    if half:
-        parts = [parts[0] % 12 + 12 * (half == "p"), *parts[1:], 0][:3]
-    return round(sum(part * 60**place for place, part in enumerate(reversed(parts))), 6)
+    digits = text.rstrip(" .AaPpMm")
+    parts = list(map(float, digits.replace(",", ".").split(":")))
+    if digits != text:
+        parts = [parts[0] % 12 + 12 * ("p" in text.lower()), *parts[1:], 0][:3]
+    return round(parts[-1] + 60 * parts[-2] + (3600 * parts[0] if len(parts) > 2 else 0), 6)
 
 
 def date_of(value: Any, day_first: bool = False) -> dt.datetime | None:

@@ -14,13 +14,15 @@ _UNSPACED = re.compile(
     r"(?<=[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]) | (?=[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef])"
 )
 _SAME_SHARE = 0.8
+_BARE = str.maketrans(".,?!。、？！", " " * 8)
 
 
 def said(text: Any, speaker: Any = None, start: Any = None, end: Any = None, unit: float = 1.0) -> Utterance:
     """Return an utterance or word from a vendor's values; `unit` is the length of its time unit in seconds."""
     if not isinstance(text, str | None):
         raise TypeError("text")
-    start, end = (None if time is None else round(float(time) * unit, 6) for time in (start, end))
+    start = None if start is None else round(float(start) * unit, 6)
+    end = None if end is None else round(float(end) * unit, 6)
     return Utterance(
         text=(text or "").strip(), speaker=None if speaker in (None, "") else str(speaker), start=start, end=end
     )
@@ -47,7 +49,7 @@ def from_words(words: Iterable[Utterance]) -> list[Utterance]:
             last is None
             or paused
             or word.speaker not in (None, groups[-1][0].speaker)
-            or _SENTENCE_END.search(last.text[-6:])
+            or (not last.text[-1].isalnum() and _SENTENCE_END.search(last.text[-6:]))
         ):
             groups.append([])
         groups[-1].append(word)
@@ -81,7 +83,7 @@ def are_copies(first: list[Utterance], second: list[Utterance]) -> bool:
     if min(sizes) < max(_SAME_SHARE * max(sizes), 20):
         return False
     one, other = (
-        Counter(pairwise(re.findall(r"\w+", " ".join(u.text for u in own).lower()))) for own in (first, second)
+        Counter(pairwise(" ".join(u.text for u in own).lower().translate(_BARE).split())) for own in (first, second)
     )
     return (one & other).total() >= _SAME_SHARE * max(one.total(), other.total(), 1)
 

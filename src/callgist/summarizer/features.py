@@ -24,7 +24,8 @@ from callgist.text.pack import Batch
 
 WIDTH = 79
 _MAY_BE_REASON = -0.75  # scaled; the response to a less likely line is not looked at
-_PROMISING = -3.0  # A line under this for every section is left as the encoder scored it.
+# A line with lower log odds than these is left as the encoder scored it. A reason depends more on its context.
+_PROMISING, _PROMISING_REASON = -3.0, -5.5
 
 
 class Papers(NamedTuple):
@@ -68,7 +69,7 @@ def _promising(logits: Floats, offsets: Ints) -> Ints:
         for line in range(offsets[call], offsets[call + 1]):
             best = max(logits[line, DETAIL], logits[line, OUTCOME], logits[line, FOLLOW_UP], logits[line, PICKED] - 1)
             chosen[count] = line
-            count += best > _PROMISING or logits[line, REASON] > min(top - 1, _PROMISING - 1.5)
+            count += best > _PROMISING or logits[line, REASON] > min(top - 1, _PROMISING_REASON)
     return chosen[:count]
 
 
