@@ -13,7 +13,7 @@ from huggingface_hub import hf_hub_download
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
-from callgist.reasons.encoders import load_encoder, unit
+from callgist.reasons.encoders import OnnxEncoder, fetch_default, unit
 from callgist.text import table
 from callgist.text.vocabulary import Vocabulary
 from callgist.text.words import listed
@@ -50,7 +50,7 @@ def build() -> table.WordTable:
     embedded = [word for word in embedded if not re.search(r"\d", word)]
     words = embedded + sorted((usages[table.GIVEN_NAME] | usages[table.SURNAME]) - set(embedded))
     pca = PCA(DIMENSIONS, svd_solver="full")
-    vectors = pca.fit_transform(load_encoder().encode(embedded))
+    vectors = pca.fit_transform(OnnxEncoder(*fetch_default()).encode(embedded))
     vectors = unit(vectors / pca.explained_variance_**0.25)
     clusters = KMeans(table.CLUSTERS - 1, n_init=1, random_state=0).fit_predict(vectors) + 1
     quantised = np.clip(np.round(vectors * 127 * 3), -127, 127).astype(np.int8)

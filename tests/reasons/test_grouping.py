@@ -107,4 +107,4 @@ def test_the_sentence_model_knows_a_paraphrase_and_loads_from_a_folder():
         pytest.skip("the sentence encoder cannot be downloaded here")
     lost, missing, other = encoder.encode(["where is the parcel", "track a package", "where is the bank"])
     assert missing @ lost > missing @ other + 0.1
-    assert encoders.load_encoder(encoders._fetch()[1].parent).name == encoder.name
+    assert encoders.load_encoder(encoders.fetch_default()[1].parent).name == encoder.name

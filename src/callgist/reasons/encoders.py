@@ -107,7 +107,7 @@ def load_encoder(choice: str | Path | None = None) -> Encoder:
     if choice == "builtin":
         return BuiltinEncoder()
     if choice is None:
-        return Blend(OnnxEncoder(*_fetch()))
+        return Blend(OnnxEncoder(*fetch_default()))
     folder = Path(choice)
     model = next((path for path in (folder / _FILES[0], folder / "model.onnx") if path.is_file()), None)
     if model is None or not (folder / _FILES[1]).is_file():
@@ -115,7 +115,8 @@ def load_encoder(choice: str | Path | None = None) -> Encoder:
     return Blend(OnnxEncoder(model, folder / _FILES[1]))
 
 
-def _fetch() -> list[Path]:
+def fetch_default() -> list[Path]:
+    """Return the default model and its tokeniser, downloading them the first time."""
     hub = require("huggingface_hub", "reasons")
     cached = [hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in _FILES]
     if all(isinstance(path, str) for path in cached):
