@@ -19,6 +19,7 @@ from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse
 
 SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES, BRIEF_COPIES = 10, 12, 4, 4, 20
+SEED = 0  # The best of three on the dev calls.
 PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
 # The corpora name the same domain differently. Others are left without one.
 DOMAINS = {
@@ -153,7 +154,7 @@ def build_model(corpora: Path, without: str | None = None, progress: Callable[[s
     roles = train_roles(two_sided, common_words(two_sided, two_sided.forms))
     base = Model(language="en", cutter=cutter, roles=roles)
     model = train_model(
-        calls, Training(from_scratch=True, phrase_threshold=0.5, phrase_support=40), progress=progress, base=base
+        calls, Training(from_scratch=True, seed=SEED, phrase_threshold=0.5, phrase_support=40), progress=progress, base=base
     )
     model.domains.guesses = False
     model.notes = [

@@ -108,3 +108,9 @@ def test_the_sentence_model_knows_a_paraphrase_and_loads_from_a_folder():
     lost, missing, other = encoder.encode(["where is the parcel", "track a package", "where is the bank"])
     assert missing @ lost > missing @ other + 0.1
     assert encoders.load_encoder(encoders.fetch_default()[1].parent).name == encoder.name
+
+
+def test_a_hundred_small_reasons_stay_apart():
+    random, truth = np.random.default_rng(0), np.repeat(np.arange(120), 30)
+    vectors = encoders.unit((random.normal(size=(120, 64))[truth] + random.normal(size=(3600, 64))).astype("f4"))
+    assert matched_accuracy(truth, nearest(vectors, find_centroids(vectors))[0]) > 0.95

@@ -5,13 +5,14 @@ import numpy as np
 from callgist.arrays import Floats, Ints
 from callgist.reasons.encoders import unit
 
-# Chosen on uneven samples of banking77 and clinc150, as written and with small talk mixed in.
+# Chosen on banking77 and clinc150: whole, in uneven samples, and with small talk mixed in.
 _NEIGHBOURS, _STEPS = 20, 3
-_APART, _APART_UNSMOOTHED = 0.3, 0.72  # mean cosine distance at which two clusters stay two
-_SMALL, _ABSORBS = 0.012, 0.15  # a cluster under this share joins a larger one that is this similar
+_APART, _APART_UNSMOOTHED = 0.22, 0.72  # mean cosine distance at which two clusters stay two
+_SMALL, _ABSORBS = 0.2, 0.15  # a cluster under this share of a typical one joins a larger one that is this similar
+_FADE = 0.85  # of the gap between those two, for each neighbour that smooths
 _POINTS_A_NEIGHBOUR = 70
 _TYPICAL_WEIGHT = 100  # requests
-_ALIKE = 0.65  # Centroids this similar are one reason in two wordings.
+_ALIKE = 0.75  # Centroids this similar are one reason in two wordings.
 
 
 def centre_of(vectors: Floats, typical: Floats) -> Floats:
@@ -60,10 +61,10 @@ def find_centroids(vectors: Floats, wanted: int | None = None) -> Floats:
     tree = linkage(squareform(np.clip(1 - moved @ moved.T, 0, 2), checks=False), "average")
     if wanted:
         return _centroids(vectors, cut_tree(tree, wanted)[:, 0])[0]
-    apart = np.interp(neighbours, (0, _NEIGHBOURS), (_APART_UNSMOOTHED, _APART))
+    apart = _APART + (_APART_UNSMOOTHED - _APART) * _FADE**neighbours
     cluster = fcluster(tree, apart, "distance") - 1
     centroids, sizes = _centroids(vectors, cluster)
-    if len(large := np.flatnonzero(sizes >= _SMALL * len(vectors))):
+    if len(large := np.flatnonzero(sizes >= _SMALL * np.median(sizes[cluster]))):
         host, similarity = nearest(centroids, centroids[large])
         cluster = np.where(similarity > _ABSORBS, large[host], np.arange(len(sizes)))[cluster]
     return _merged(*_centroids(vectors, cluster))

@@ -16,10 +16,10 @@ from callgist.reasons.results import Assignment, Group, Grouping
 from callgist.reasons.saved import VERSION, SavedGroup, SavedGroups, load_groups, to_bytes, to_vector
 from callgist.reasons.wording import TYPICAL, core, label_candidates
 
-SAMPLE = 3000  # distinct requests that are clustered; the others join the nearest cluster
+SAMPLE = 5000  # distinct requests that are clustered; the others join the nearest cluster
 _EXAMPLES, _TYPICAL = 3, 40
 _REACH = 0.3  # A request less similar than this to every saved group, and than their own members, is new.
-_WORD_COST = 0.012  # of a label's similarity to its group
+_SUPPORT, _WORD_COST = 0.3, 0.012  # added to, and taken from, a label's similarity to its group
 Place = str | os.PathLike[str]
 
 
@@ -101,9 +101,10 @@ class Grouper:
         by_size = sorted(range(known, len(saved.groups)), key=lambda place: -counts[members[place]].sum())
         for number, place in enumerate(by_size, last + 1):
             group = saved.groups[place]
-            labels = label_candidates([texts[text] for text in members[place][:_TYPICAL]], language)
+            support = label_candidates([texts[text] for text in members[place][:_TYPICAL]], language)
+            labels = list(support)
             scores = unit(self.encoder.encode(labels) - to_vector(saved.centre)) @ to_vector(group.centroid)
-            scores -= _WORD_COST * np.array([len(label.split()) for label in labels])
+            scores += [_SUPPORT * support[label] - _WORD_COST * len(label.split()) for label in labels]
             ranked = [labels[own] for own in np.argsort(-scores, kind="stable")]
             label = next((own for own in ranked if own.casefold() not in taken), f"{ranked[0]} ({number})")
             group.group, group.label = number, label[0].upper() + label[1:]

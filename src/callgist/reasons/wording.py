@@ -38,8 +38,11 @@ def core(request: str) -> str:
     return " ".join(kept) or request
 
 
-def label_candidates(typical: Sequence[str], language: str) -> list[str]:
-    """Return short clauses of a group's most typical requests, and the phrases that several of them share."""
+def label_candidates(typical: Sequence[str], language: str) -> dict[str, float]:
+    """Return short clauses of a group's most typical requests, and the phrases that several of them share.
+
+    With each comes the share of the requests that use its words, on average.
+    """
     clauses = [_unframed(own).strip(" .?!,") for text in typical for own in _CLAUSES.split(text)]
     clauses = [clause for clause in clauses if re.search(r"\w", clause)] or [typical[0]]
     batch = pack([Call(utterances=[Utterance(text=clause) for clause in clauses])], language)
@@ -61,4 +64,8 @@ def label_candidates(typical: Sequence[str], language: str) -> list[str]:
     words = Counter(tokens.words[word] for word in tokens.word[content & (flags & F.NUMERIC == 0)])
     common = [word for word, count in words.most_common(3) if count >= 3]
     listed = [", ".join(common)] if len(common) > 1 else []
-    return list(dict.fromkeys([*phrases, *whole, *listed])) or [_shortened(typical[0])]
+    support = {}
+    for label in [*phrases, *whole, *listed] or [_shortened(typical[0])]:
+        uses = [count for word, count in words.items() if word in label.lower() and len(word) > 2 - (language == "ja")]
+        support[label] = min(sum(uses) / max(len(uses), 1) / len(typical), 1)
+    return support

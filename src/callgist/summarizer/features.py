@@ -25,7 +25,7 @@ from callgist.text.pack import Batch
 WIDTH = 79
 _MAY_BE_REASON = -0.75  # scaled; the response to a less likely line is not looked at
 # A line with lower log odds than these is left as the encoder scored it. A reason depends more on its context.
-_PROMISING, _PROMISING_REASON = -3.0, -5.5
+_PROMISING, _PROMISING_REASON = -4.0, -5.5
 
 
 class Papers(NamedTuple):
