@@ -11,7 +11,9 @@ from callgist.cli import callgist as command
 from tests.helpers import EXAMPLES, ROOT, themed, write
 
 PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-OPTIONS = {name for own in command.commands.values() for option in own.params for name in option.opts if name[:2] == "--"}
+OPTIONS = {
+    name for own in command.commands.values() for option in own.params for name in option.opts if name[:2] == "--"
+}
 OTHER_TOOLS = {"--data-binary", "--nworkers", "--group", "--help", "--only"}
 
 
@@ -24,7 +26,9 @@ def desk(cli, tmp_path):
     """The files that the manual supposes."""
     shutil.copytree(EXAMPLES, "examples")
     (tmp_path / "exports").mkdir()
-    (tmp_path / "exports/march.csv").write_text("call,speaker,text,queue\n1,ch_0,Hello,cards\n1,ch_1,I lost my card,cards\n")
+    (tmp_path / "exports/march.csv").write_text(
+        "call,speaker,text,queue\n1,ch_0,Hello,cards\n1,ch_1,I lost my card,cards\n"
+    )
     (tmp_path / "crm.csv").write_text("call,date\n1,03/04/2026\n")
     (tmp_path / "marks.jsonl").write_text(json.dumps({"id": "billing-01", "marks": {"reason": [13]}}))
     write(tmp_path / "marked.jsonl", themed(12))
@@ -34,7 +38,9 @@ def desk(cli, tmp_path):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")])
 def test_commands_run_and_print_what_is_shown(desk, page):
-    for line, shown in re.findall(r"^\$ (?:uv run )?callgist (.*)\n([^$]*(?:(?<!\n)\$[^$]*)*)", "".join(blocks(page, "console")), re.M):
+    for line, shown in re.findall(
+        r"^\$ (?:uv run )?callgist (.*)\n([^$]*(?:(?<!\n)\$[^$]*)*)", "".join(blocks(page, "console")), re.M
+    ):
         assert desk(*shlex.split(line)).stdout.startswith(shown.removesuffix("…\n"))
 
 

@@ -19,15 +19,8 @@ from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse
 
 SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES, BRIEF_COPIES = 10, 12, 4, 4, 20
-SEED = 0  # The best of three on the dev calls.
+SEED = 3  # The best of four on the dev calls.
 PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
-# The corpora name the same domain differently. Others are left without one.
-DOMAINS = {
-    **dict.fromkeys(["plane", "flights", "airline", "hotel", "hotels", "buses", "rentalcars"], "travel"),
-    **dict.fromkeys(["bank", "banks", "finance"], "banking"),
-    "doctor": "healthcare",
-    "insurance": "insurance",
-}
 _REASON = re.compile(r"\{R (?:[^{}]|\{[^{}]*\})*\}")
 
 
@@ -132,7 +125,8 @@ def training_calls(
             known = tuple(kind for kind in (*SECTIONS, "personal") if call.marked(kind) is not None)
             lines = annotated(call)
             lines = mishear(lines, words, 0.3, random) if random.random() < 0.3 else lines
-            calls.append(parse(lines, call.id, DOMAINS.get(call.domain), known))
+            # With domains, these tidy dialogues would teach the HMM to tell corpora apart.
+            calls.append(parse(lines, call.id, None, known))
     return calls
 
 
@@ -154,7 +148,10 @@ def build_model(corpora: Path, without: str | None = None, progress: Callable[[s
     roles = train_roles(two_sided, common_words(two_sided, two_sided.forms))
     base = Model(language="en", cutter=cutter, roles=roles)
     model = train_model(
-        calls, Training(from_scratch=True, seed=SEED, phrase_threshold=0.5, phrase_support=40), progress=progress, base=base
+        calls,
+        Training(from_scratch=True, seed=SEED, common_speakers=2, phrase_threshold=0.5, phrase_support=40),
+        progress=progress,
+        base=base,
     )
     model.domains.guesses = False
     model.notes = [

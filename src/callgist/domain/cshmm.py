@@ -30,11 +30,14 @@ class Symbols(msgspec.Struct):
 
     @property
     def alphabet(self) -> int:
-        return len(self.stems) if self.emission == "words" else self.topics.shape[1] + 1
+        return len(self.stems) + 1 if self.emission == "words" else self.topics.shape[1] + 1
 
     def words(self, batch: Batch) -> Ragged:
-        """Return each utterance's known content words."""
-        return known_words(self.stems.number(batch.word_stems), batch.tokens.word, batch.tokens.offsets)
+        """Return each utterance's content words."""
+        number = self.stems.number(batch.word_stems)
+        if self.emission == "words":  # Rare words share the last symbol: that they are rare says much.
+            number[(number == 0) & (batch.stem >= 0)] = len(self.stems)
+        return known_words(number, batch.tokens.word, batch.tokens.offsets)
 
     def voices(self, batch: Batch) -> Ints:
         """Return each utterance's speaker: by its label if that has states of its own, else by its role."""
