@@ -91,15 +91,16 @@ def by_kind(corpora: Path) -> str:
 
 
 def left_out(corpora: Path) -> str:
-    test, rows = load(corpora, "multidogo/test"), []
+    test, counts = load(corpora, "multidogo/test"), {}
     for domain in sorted({call.domain for call in test}):
         calls = [call for call in test if call.domain == domain and call.marked("personal") is not None]
-        counted = []
+        counted = counts[domain] = []
         for word, kind, masked in words(calls, ours(calls, build_tagger(corpora, domain))):
             digits = sum(map(str.isdigit, word))
             counted += [("marked", masked)] * bool(kind) + [("long", masked)] * bool(kind and digits >= 4)
             counted += [("other", masked)] * (not kind and not digits)
-        rows.append([domain, *(_shares(counted).get(name, "-") for name in ("marked", "long", "other"))])
+    counts["All"] = sum(counts.values(), [])
+    rows = [[name, *map(_shares(own).get, ("marked", "long", "other"))] for name, own in counts.items()]
     return table(["Domain left out", "Marked words", "With four or more digits", "Unmarked words, no digits"], rows)
 
 

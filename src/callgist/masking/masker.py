@@ -15,7 +15,7 @@ from callgist.jit import kernel
 from callgist.masking.contacts import mask_contacts
 from callgist.masking.context import KINDS, NAME, NUMBER, context_of
 from callgist.masking.fields import is_card, is_phone, label_names, mask_metadata, names_in, placeholder
-from callgist.masking.names import mask_introduced, mask_repeats
+from callgist.masking.names import mask_introduced, mask_repeats, mask_unlisted
 from callgist.masking.numbers import mask_numbers
 from callgist.masking.restraint import unmask_ordinary
 from callgist.masking.tagger import Tagger, bundled_tagger, describe, may_be_name
@@ -45,6 +45,8 @@ def find_personal(batch: Batch, settings: Masking, tagger: Tagger | None = None)
     mask_contacts(context, points, kinds)
     mask_numbers(context, points, kinds)
     mask_introduced(context, kinds, english)
+    if english:
+        mask_unlisted(context, kinds)
     mask_repeats(context, batch.stem, batch.tokens.word, *_known_names(batch, settings), kinds)
     # What the vendor has masked already, such as [PII], stays as it is.
     kinds[(context.shape & F.BRACKETED > 0) & (context.shape & F.UPPER > 0) & (context.flags & F.NUMERIC == 0)] = 0

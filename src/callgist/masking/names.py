@@ -22,6 +22,7 @@ from callgist.masking.context import (
 from callgist.text import flags as F
 
 _FEWEST_LETTERS = 4  # "p d f" and "a t m" are not names
+_OPENING = 5  # utterances
 
 
 @kernel
@@ -84,6 +85,27 @@ def mask_introduced(context: Context, kinds: Ints, tagged: bool) -> None:
             earlier, before = before, word
             if word & F.TITLE and shape[token] & F.GLUED:  # A Japanese title follows its name.
                 before = 0
+
+
+@kernel
+def mask_unlisted(context: Context, kinds: Ints) -> None:
+    """Mask names that no list has: "Gaz speaking", "it's Pieter Vos", and the "workshop, Tamsin" that opens a call."""
+    flags, case = context.flags, context.case
+    for call in range(len(context.calls) - 1):
+        for utterance in range(context.calls[call], context.calls[call + 1]):
+            first, stop = context.tokens[utterance], context.tokens[utterance + 1]
+            answers = 2 <= stop - first <= 3 and utterance - context.calls[call] < _OPENING
+            for token in range(first, stop):
+                if flags[token] & (FAMILIAR | SAYS_NOTHING | F.NUMERIC) or case[token] == LOWER:
+                    continue
+                if context.shape[token] & F.BRACKETED:
+                    continue
+                strange = not flags[token] & ORDINARY
+                if token + 2 == stop and flags[token + 1] & F.ASK_NAME or answers and strange and token + 1 == stop:
+                    paint(kinds, token, token + 1, NAME)
+                elif strange and token > first + 1 and case[token] == case[token - 1] == CAPITAL:
+                    if flags[token - 2] & F.FUNCTION and not flags[token - 1] & (ORDINARY | FAMILIAR):
+                        paint(kinds, token - 1, token + 1, NAME)
 
 
 @kernel

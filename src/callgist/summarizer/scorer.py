@@ -17,7 +17,7 @@ from callgist.text.vocabulary import Vocabulary
 
 FOLDS = 4
 _PASSES, _FEWEST_LINES, _MOST_LINES = 3, 60_000, 1_500_000  # how many lines the encoder is shown
-_TUNING_PASSES, _TUNING_PACE = 6, 0.25
+_TUNING_PASSES, _TUNING_PACE = 6, 0.5
 _UNPROMISING = -1.0
 
 

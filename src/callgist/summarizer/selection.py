@@ -1,5 +1,6 @@
 """Chooses `auto`'s lines greedily: the best of each section first, then whatever adds new words."""
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ def select(
     best[sigmoid(evidence[:, 0]) < _OPENS[REASON]] = -1
     section, spare = _choose(
         text, lines, chances, worth, candidates, call.searchsorted(np.arange(len(best) + 1), "right"), best,
-        budget, int(picks + 0.5), len(batch.flags),
+        budget, ceil(picks), len(batch.flags),
     )  # fmt: skip
     parts, offsets, reason = _write(text, lines, section, best, spare)
     return Choice(parts, offsets, reason, np.full(len(best), np.nan), ranking), evidence
