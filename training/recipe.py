@@ -19,7 +19,7 @@ from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse
 
 SPOKEN_COPIES, SCENARIO_COPIES, SWAPPED_COPIES, OPENING_COPIES, BRIEF_COPIES = 10, 12, 4, 4, 20
-SEED = 3  # The best of four on the dev calls.
+SEED = 3
 PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
 _REASON = re.compile(r"\{R (?:[^{}]|\{[^{}]*\})*\}")
 
