@@ -55,6 +55,12 @@ def with_backstory(lines: list[str], stories: list[list[str]], random: Random) -
     return lines[:start] + told + lines[start:]
 
 
+def with_second_request(lines: list[str], random: Random) -> list[str]:
+    """Let the caller ask for something else once the first matter is settled."""
+    settled = [place + 1 for place, line in enumerate(lines) if "{O " in line or "{F " in line]
+    return lines[: settled[-1]] + random.choice(stock("second")) + lines[settled[-1] :] if settled else lines
+
+
 def opening(told: list[str], reason: str, random: Random) -> list[str]:
     """Make the start of a call from a reason, with some stories before it and the others after."""
     told, before = random.sample(told, len(told)), random.randint(0, len(told))
@@ -89,6 +95,7 @@ def training_calls(
 
     def altered(lines: list[str], id: str, domain: str | None = None) -> Call:
         lines = with_backstory(lines, stories, random) if random.random() < 0.4 else lines
+        lines = with_second_request(lines, random) if random.random() < 0.15 else lines
         lines = lengthen(lines, random) if random.random() < 0.6 else lines
         return parse(roughen(swap_personal(lines, random), words, random), id, domain)
 
@@ -108,6 +115,7 @@ def training_calls(
         if any(line[0] == "c" and "{R " in line for line in core):
             kept = [line for line in core if "{R " in line or "{" in line and random.random() < 0.6]
             short = wrap(kept, random) if kept[0][0] == "c" else core
+            short = with_second_request(short, random) if random.random() < 0.2 else short
             calls += [parse(roughen(swap_personal(short, random), words, random), title) for _ in range(2)]
     for title, lines in blocks(DATA / "brief.txt"):
         calls += [parse(roughen(swap_personal(lines, random), words, random), title) for _ in range(BRIEF_COPIES)]

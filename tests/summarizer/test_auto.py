@@ -28,7 +28,8 @@ def test_the_four_sections_of_an_example():
 
 
 def test_a_cut_does_not_strand_the_last_word():
-    assert "thursday morning" in texts(callgist.summarize(EXAMPLES / "broadband-02.jsonl")[0], "outcome")
+    shown = texts(callgist.summarize(EXAMPLES / "broadband-02.jsonl", ratio=1.0)[0])
+    assert "thursday morning" in shown and "between the cabinet and" in shown
 
 
 def test_the_agent_gives_the_reason_in_an_outbound_call():
@@ -38,6 +39,14 @@ def test_the_agent_gives_the_reason_in_an_outbound_call():
         "a I've ordered a different one. | c Thanks."
     )
     assert summary.reason.index == 3
+
+
+def test_a_second_request_is_a_reason_too():
+    summary = summarize(
+        f"{OPENING}c I'd like to renew my parking permit. | a I've renewed it for a year. | "
+        "c Could you also change my phone number on the account? | a That's changed. | c Thanks."
+    )
+    assert [line.index for line in summary.section("reason")] == [2, 4]
 
 
 def test_a_wrong_number_has_no_reason_but_still_a_ranking():
@@ -68,7 +77,8 @@ def test_scripts_credentials_and_bare_answers_stay_out_even_with_room_to_spare()
         "a Thank you for contacting Blue Ridge Mutual. | c I need to add my daughter to my car insurance. | "
         "a Could you provide the email address on the account? | c It's jo@example.com. | c My name is Jo Marsh. | "
         "c My policy number is 44172. | a Which day should it start? | c Tuesday. | "
-        "a I've added her from Tuesday. | a Is there anything else I can help with? | c No.",
+        "a I've added her from Tuesday. | a And your address? | c 14 Larch Avenue, Denby. | "
+        "a Can I help with anything else?",
         ratio=1.0,
     )
     assert {1, 8} <= {line.index for line in summary.summary} <= {1, 6, 8}
@@ -152,4 +162,5 @@ def test_the_reported_cases_get_their_reason_and_outcome():
     for own, summary in zip(calls, callgist.summarize(calls), strict=True):
         reasons, outcomes = ({at for at, _, _ in own.spans(own.marked(name) or [])} for name in ("reason", "outcome"))
         assert summary.reason.index in reasons if reasons else summary.reason is None, own.id
+        assert own.id != "second-request" or reasons == {line.index for line in summary.section("reason")}
         assert not outcomes or outcomes & {line.index for line in summary.section("outcome")}, own.id

@@ -22,13 +22,15 @@ def test_the_combiners_gradient():
     random = np.random.default_rng(0)
     arrays = [random.normal(0, 0.2, shape) for shape in ((WIDTH, 6), 6, (6, 5), 5)]
     model, reason = combiner.Combiner(*arrays), np.array([0, 1, 1, 0, 0, 0], bool)
-    rows = combiner.Rows(random.random((6, WIDTH)), *random.random((3, 6, 5)), reason, np.array([0, 4, 6]))
+    rows = combiner.Rows(
+        random.random((6, WIDTH)), *random.random((3, 6, 5)), reason, np.ones(6, bool), np.array([0, 4, 6])
+    )
 
     def loss():
         logits = rows.logits + np.maximum(rows.features @ arrays[0] + arrays[1], 0) @ arrays[2] + arrays[3]
-        odds = np.exp(logits[:4, 0])
+        odds = np.exp(logits[:, 0])
         each = (np.logaddexp(0, logits) - logits * rows.values) * rows.weights
-        return each.sum() - combiner.RANKING * np.log(odds[1:3].sum() / odds.sum())
+        return each.sum() - combiner.RANKING * np.log(odds[1:3].sum() / (1 + odds[:4].sum()) / (1 + odds[4:].sum()))
 
     assert_slopes(loss, arrays, combiner.gradients(model, rows, 1.0), 1e-6, 1e-4)
 

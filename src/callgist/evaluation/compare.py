@@ -117,7 +117,7 @@ def evaluate_calls(
         notes.add(
             f"The model was trained on {seen:,} of these {len(scored):,} calls, so it scores too high. Try --folds."
         )
-    misses = [_miss(-score, result, settings) for score, _, result in sorted(lowest, reverse=True)]
+    misses = [_miss(abs(score), result, settings) for score, _, result in sorted(lowest, reverse=True)]
     return Evaluation(len(scored), seen, _tabulate(scored), misses, sorted(notes))
 
 

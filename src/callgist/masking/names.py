@@ -103,9 +103,9 @@ def mask_unlisted(context: Context, kinds: Ints) -> None:
                 strange = not flags[token] & ORDINARY
                 if token + 2 == stop and flags[token + 1] & F.ASK_NAME or answers and strange and token + 1 == stop:
                     paint(kinds, token, token + 1, NAME)
-                elif strange and token > first + 1 and case[token] == case[token - 1] == CAPITAL:
-                    if flags[token - 2] & F.FUNCTION and not flags[token - 1] & (ORDINARY | FAMILIAR):
-                        paint(kinds, token - 1, token + 1, NAME)
+                paired = strange and token > first + 1 and case[token] == case[token - 1] == CAPITAL
+                if paired and flags[token - 2] & F.FUNCTION and not flags[token - 1] & (ORDINARY | FAMILIAR):
+                    paint(kinds, token - 1, token + 1, NAME)
 
 
 @kernel

@@ -32,7 +32,7 @@ def _domains(model: Model, domains: DomainModel) -> list[str]:
         rows += ["", f"Domain {name}", *_wrapped("words", [stems[word] for word in _top(typical, _WORDS)])]
         for topic in _top(typical @ topics, _TOPICS):
             rows += _wrapped(
-                f"topic {topic}", [stems[word] for word in _top(topics[:, topic] * everywhere, _TOPIC_WORDS)]
+                f"topic {topic}", [stems[word] for word in _top(topics[:, topic] * everywhere**0.25, _TOPIC_WORDS)]
             )
     return rows
 

@@ -23,6 +23,7 @@ class Rows(NamedTuple):
     values: Floats
     weights: Floats
     reason: Bools  # [line] marked as the reason
+    known: Bools  # [line] whether its call has reason marks, which may say that it has none
     offsets: Ints  # [call + 1]
 
     def take(self, calls: Ints) -> "Rows":
@@ -44,13 +45,16 @@ class Combiner(msgspec.Struct):
 
 
 def gradients(combiner: Combiner, rows: Rows, kept: Floats) -> list[Floats]:
-    """Return the gradient of each line's cross-entropy, plus -log of the marked reasons' share of a softmax."""
+    """Return the gradient of each line's cross-entropy, plus -log of the marked reasons' share of a softmax.
+
+    The softmax is over a call's lines and "no reason", whose log odds are zero.
+    """
     hidden = np.maximum(rows.features @ combiner.first + combiner.first_bias, 0) * kept
     logits = rows.logits + hidden @ combiner.second + combiner.second_bias
     errors = (sigmoid(logits) - rows.values) * rows.weights
     call, odds = owners(rows.offsets), np.exp(logits[:, REASON].astype(float))
     marked, everything = (np.bincount(call, own)[call] for own in (odds * rows.reason, odds))
-    errors[:, REASON] += RANKING * (marked > 0) * odds * (1 / everything - rows.reason / (marked + 1e-300))
+    errors[:, REASON] += RANKING * rows.known * odds * (1 / (1 + everything) - rows.reason / (marked + 1e-300))
     at_hidden = errors @ combiner.second.T * kept * (hidden > 0)
     return [rows.features.T @ at_hidden, at_hidden.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)]
 

@@ -136,8 +136,12 @@ def _choose(flags: Ints, gaps: Ints, odds: Floats) -> Ints:
             else:
                 new = said >= _SHORTEST + (gap == _WORD_GAP) and odds[token] > _CUT - 0.1 * max(said - _LONG, 0)
                 new = new and not before & (F.DANGLING | F.JOINER) and not (before & F.NEGATION and before & F.FUNCTION)
-                ends = token + 2 >= len(gaps) or max(gaps[token + 1], gaps[token + 2]) >= _BREAK
-                new = new and not (ends and gap == _WORD_GAP and not word & (F.LEAD | F.JOINER))  # "thursday morning"
+                # A last word or two is no clause: "thursday morning", "between the cabinet and the house".
+                joiner = word & F.JOINER != 0
+                ends = token + 2 + joiner >= len(gaps)
+                ends = ends or max(gaps[token + 1], gaps[token + 2], gaps[token + 2 + joiner]) >= _BREAK
+                opens = word & F.LEAD and not (joiner and token + 1 < len(gaps) and flags[token + 1] & F.DETERMINER)
+                new = new and not (ends and gap == _WORD_GAP and not opens)
             if word & F.ATTACHED and said >= _SHORTEST and (gap != _BREAK or length <= 30):
                 new = False
             elif new and conditional and (gap == _CLAUSE_GAP or opening and gap == _WORD_GAP):

@@ -89,11 +89,14 @@ def fit_scorer(
     chosen, rows = describe_lines(batch, lines, substance, encoded, papers)
 
     reason = (targets.values[:, REASON] > 0) & targets.known[:, REASON]
-    arrays = (own[chosen] for own in (encoded[:, :SCORED], values, weights, reason))
+    # A call whose reason is not among the promising lines has nothing to rank.
+    call = owners(lines.offsets)
+    ranked = targets.known[:, REASON] & (np.isin(call, call[chosen[reason[chosen]]]) | ~np.isin(call, call[reason]))
+    arrays = (own[chosen] for own in (encoded[:, :SCORED], values, weights, reason, ranked))
     examples = Rows(rows, *arrays, chosen.searchsorted(lines.offsets))  # type: ignore[arg-type, call-arg]
 
     def combined(among: Bools) -> Combiner:
-        calls = np.unique(owners(lines.offsets)[among])
+        calls = np.unique(call[among])
         return fit_combiner(base.combiner if base else None, examples, calls, pace, random)
 
     corrections = np.zeros((len(chosen), SCORED), np.float32)

@@ -116,8 +116,11 @@ def _rank(text: _Text, lines: Lines, logits: Floats, usable: Bools) -> tuple[Int
     for call in range(calls):
         for rank in range(RANKED):
             scores[rank] = -np.inf
+        taken = 0.0  # Once a likely reason has been given, a later one must be likelier to come first.
         for line in range(lines.offsets[call], lines.offsets[call + 1]):
-            score = logits[line, REASON] - (0 if usable[line] else 20)
+            score = logits[line, REASON] + taken - (0 if usable[line] else 20)
+            if usable[line] and logits[line, REASON] > -4:
+                taken += 2 * np.log(1 - 0.5 / (1 + np.exp(-logits[line, REASON])))
             if score <= scores[RANKED - 1]:
                 continue
             utterance = parts[_longest(parts, _parts(text, lines, line, parts)), 0]
