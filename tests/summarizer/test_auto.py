@@ -49,6 +49,11 @@ def test_a_second_request_is_a_reason_too():
     assert [line.index for line in summary.section("reason")] == [2, 4]
 
 
+def test_a_terse_unanswered_message_has_its_reason():
+    assert texts(summarize("a Hello. | c My router is dead."), "reason") == "My router is dead."
+    assert summarize("a Hello. | c Sorry, wrong number.").reason is None
+
+
 def test_a_wrong_number_has_no_reason_but_still_a_ranking():
     summary = summarize(OPENING + "c Oh, is this not the pizza place? | a No, sorry. | c Sorry, wrong number. | a Bye.")
     assert summary.reason is None and summary.summary == []

@@ -9,6 +9,7 @@ from callgist.reasons.encoders import unit
 _NEIGHBOURS, _STEPS = 20, 3
 _APART, _APART_UNSMOOTHED = 0.22, 0.72  # mean cosine distance at which two clusters stay two
 _SMALL, _ABSORBS = 0.2, 0.15  # a cluster under this share of a typical one joins a larger one that is this similar
+_NEVER_SMALL = 0.01  # of all requests
 _FADE = 0.85  # of the gap between those two, for each neighbour that smooths
 _POINTS_A_NEIGHBOUR = 70
 _TYPICAL_WEIGHT = 100  # requests
@@ -64,7 +65,7 @@ def find_centroids(vectors: Floats, wanted: int | None = None) -> Floats:
     apart = _APART + (_APART_UNSMOOTHED - _APART) * _FADE**neighbours
     cluster = fcluster(tree, apart, "distance") - 1
     centroids, sizes = _centroids(vectors, cluster)
-    if len(large := np.flatnonzero(sizes >= _SMALL * np.median(sizes[cluster]))):
+    if len(large := np.flatnonzero(sizes >= min(_SMALL * np.median(sizes[cluster]), _NEVER_SMALL * len(vectors)))):
         host, similarity = nearest(centroids, centroids[large])
         cluster = np.where(similarity > _ABSORBS, large[host], np.arange(len(sizes)))[cluster]
     return _merged(*_centroids(vectors, cluster))

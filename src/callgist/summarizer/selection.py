@@ -18,6 +18,7 @@ from callgist.text.tokens import code_points
 # For reason, detail, outcome and follow-up: the probability that opens a section, and that adds to it.
 _OPENS = (0.06, 0.25, 0.15, 0.25)
 _ADDS = (0.45, 0.45, 0.55, 0.62)
+_BRIEF_LINES, _OPENS_BRIEF = 3, 0.003  # A message that nobody answers lacks the best sign of a reason.
 _COMPLETES = 0.25  # enough for the rest of a sentence that is already in
 _SECTION_LINES, _MOST_LINES, _FEWEST_LINES = 3, 8, 4
 _FILLS_SHORT, _FILLS_BUDGET = 0.06, 0.02  # the least that a line needs, to fill a short summary or a budget
@@ -56,7 +57,8 @@ def select(
     call = lines.offsets.searchsorted(candidates, "right")
     candidates = candidates[np.lexsort((-worth[candidates], call))]
     best, ranking, evidence = _rank(text, lines, logits, usable)
-    best[sigmoid(evidence[:, 0]) < _OPENS[REASON]] = -1
+    least = np.where(np.diff(lines.offsets) <= _BRIEF_LINES, _OPENS_BRIEF, _OPENS[REASON])
+    best[sigmoid(evidence[:, 0]) < least] = -1
     section, spare = _choose(
         text, lines, chances, worth, candidates, call.searchsorted(np.arange(len(best) + 1), "right"), best,
         budget, ceil(picks), len(batch.flags),
