@@ -24,6 +24,11 @@ PUBLIC_CALLS = {"multidogo": 3000, "sgd": 500, "star": 300}
 _REASON = re.compile(r"\{R (?:[^{}]|\{[^{}]*\})*\}")
 
 
+def callers_reason(lines: list[str]) -> int | None:
+    """Return the place of the first line in which the caller gives the reason."""
+    return next((place for place, line in enumerate(lines) if line[0] == "c" and "{R " in line), None)
+
+
 def wrap(core: list[str], random: Random) -> list[str]:
     """Put the core of a call between an opening and a closing."""
     inbound = core[0][0] == "c"
@@ -40,7 +45,7 @@ def wrap(core: list[str], random: Random) -> list[str]:
 
 def with_backstory(lines: list[str], stories: list[list[str]], random: Random) -> list[str]:
     """Let the caller ramble before the reason, and now and then after it."""
-    at = next((place for place, line in enumerate(lines) if line[0] == "c" and "{R " in line), None)
+    at = callers_reason(lines)
     if at is None:
         return lines
     turns = [place for place in range(at + 2, len(lines)) if lines[place - 1][0] == "a"]
@@ -104,7 +109,7 @@ def training_calls(
         lines = annotated(call)
         calls += [altered(lines, call.id, call.domain) for _ in range(SPOKEN_COPIES)]
         for _ in range(SWAPPED_COPIES):  # Only the talk up to the request still fits it.
-            at = next((place for place, line in enumerate(lines) if line[0] == "c" and "{R " in line), None)
+            at = callers_reason(lines)
             if at is not None:
                 start = [*lines[:at], _REASON.sub(lambda _: f"{{R {random.choice(requests)}}}", lines[at], 1)]
                 start += random.choice(stock("hold")) + random.choice(stock("close"))
@@ -112,7 +117,7 @@ def training_calls(
     for title, core in scenarios:
         calls += [altered(wrap(core, random) if copy else core, title) for copy in range(SCENARIO_COPIES)]
     for title, core in scenarios:  # So that a short call does not have its greeting taken for a detail.
-        if any(line[0] == "c" and "{R " in line for line in core):
+        if callers_reason(core) is not None:
             kept = [line for line in core if "{R " in line or "{" in line and random.random() < 0.6]
             short = wrap(kept, random) if kept[0][0] == "c" else core
             short = with_second_request(short, random) if random.random() < 0.2 else short

@@ -8,9 +8,9 @@ from callgist.reasons.encoders import unit
 # Chosen on banking77 and clinc150: whole, in uneven samples, and with small talk mixed in.
 _NEIGHBOURS, _STEPS = 20, 3
 _APART, _APART_UNSMOOTHED = 0.22, 0.72  # mean cosine distance at which two clusters stay two
+_FADE = 0.85  # of the gap between those two, for each neighbour that smooths
 _SMALL, _ABSORBS = 0.2, 0.15  # a cluster under this share of a typical one joins a larger one that is this similar
 _NEVER_SMALL = 0.01  # of all requests
-_FADE = 0.85  # of the gap between those two, for each neighbour that smooths
 _POINTS_A_NEIGHBOUR = 70
 _TYPICAL_WEIGHT = 100  # requests
 _ALIKE = 0.75  # Centroids this similar are one reason in two wordings.

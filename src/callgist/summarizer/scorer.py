@@ -57,7 +57,8 @@ def fit_scorer(
     `fold` is each call's fold, and `papers.intent` must be held out in the same way.
     """
     random, substance = np.random.default_rng(seed), substance_of(batch)
-    fold, marked = fold[owners(lines.offsets)], targets.known.sum(axis=1) > 0
+    call = owners(lines.offsets)
+    fold, marked = fold[call], targets.known.sum(axis=1) > 0
     pace = _TUNING_PACE if base else 1.0
 
     def taught(before: Floats | None, heads: int) -> tuple[Floats, Floats]:
@@ -90,7 +91,6 @@ def fit_scorer(
 
     reason = (targets.values[:, REASON] > 0) & targets.known[:, REASON]
     # A call whose reason is not among the promising lines has nothing to rank.
-    call = owners(lines.offsets)
     ranked = targets.known[:, REASON] & (np.isin(call, call[chosen[reason[chosen]]]) | ~np.isin(call, call[reason]))
     arrays = (own[chosen] for own in (encoded[:, :SCORED], values, weights, reason, ranked))
     examples = Rows(rows, *arrays, chosen.searchsorted(lines.offsets))  # type: ignore[arg-type, call-arg]

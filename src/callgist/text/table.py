@@ -15,7 +15,6 @@ CLUSTERS = 256
 
 # How a word is usually written, and whether it is a common given name or surname.
 LOWER_CASE, CAPITALISED, GIVEN_NAME, SURNAME = 1, 2, 4, 8
-USAGES = 16
 
 
 class WordTable(msgspec.Struct):
