@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.data import joined
-from callgist.formats.writers import json_lines
+from callgist.io.writers import json_lines
 
 
 @cache

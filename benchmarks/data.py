@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from callgist import Call
-from callgist.calls import SECTIONS
+from callgist.schema.names import SECTIONS
 from training.augment import mishear
 from training.corpora import annotated, load, parse, written_calls
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from benchmarks.data import hard_calls
 from benchmarks.pages import table
 from callgist import Call, Masking
-from callgist.masking.context import KINDS
-from callgist.masking.masker import find_personal
-from callgist.masking.tagger import Tagger
+from callgist.components.masking.context import KINDS
+from callgist.components.masking.masker import find_personal
+from callgist.components.masking.tagger import Tagger
 from callgist.text.pack import pack
 from training.corpora import load
 from training.tagger import build_tagger

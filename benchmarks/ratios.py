@@ -17,8 +17,8 @@ from callgist import Training
 from callgist.arrays import Ragged
 from callgist.chain.hmm import baum_welch, normalise, observe
 from callgist.chain.inference import Steps
-from callgist.domain.topologies import connect
-from callgist.intent.voting import intent_labels, train_intent
+from callgist.papers.cshmm.topologies import connect
+from callgist.papers.intent.voting import intent_labels, train_intent
 from callgist.settings import PAPERS
 from callgist.text.pack import pack
 from callgist.text.vocabulary import Vocabulary

@@ -11,10 +11,10 @@ from benchmarks.clock import scratch
 from benchmarks.data import hard_calls, misheard
 from benchmarks.pages import table
 from callgist import Call, Marks, Model, Utterance
-from callgist.evaluation.metrics import Measures, measure
-from callgist.evaluation.results import METRICS
-from callgist.evaluation.statistics import estimate
-from callgist.summaries import Summary
+from callgist.learn.evaluation.metrics import Measures, measure
+from callgist.learn.evaluation.results import METRICS
+from callgist.learn.evaluation.statistics import estimate
+from callgist.schema.summaries import Summary
 from callgist.text.pack import pack
 from training.corpora import load
 from training.recipe import build_model

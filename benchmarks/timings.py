@@ -20,7 +20,7 @@ from benchmarks.clock import best_time, long_calls, run, scratch
 from benchmarks.data import joined
 from benchmarks.pages import table
 from callgist import Call
-from callgist.formats.writers import json_lines
+from callgist.io.writers import json_lines
 from training.corpora import load
 
 Turns = list[tuple[int, int, str]]  # second, side and text

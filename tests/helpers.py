@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from callgist.formats.writers import json_lines
+from callgist.io.writers import json_lines
 from training.corpora import DATA, load, parse, written_calls
 
 ROOT = Path(__file__).parent.parent

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from callgist import storage
-from callgist.masking import tagger
+from callgist.components.masking import tagger
 from callgist.model.model import BUNDLED
 from callgist.text import table
 from training import word_table

@@ -8,12 +8,13 @@ from random import Random
 
 import msgspec
 
-from callgist.calls import SECTIONS, Call, Marks
+from callgist.schema.calls import Call, Marks
+from callgist.schema.names import SECTIONS
 from callgist.model.model import Model
-from callgist.model.training import masked_batch, train_model
+from callgist.learn.training import masked_batch, train_model
 from callgist.settings import Masking, Training
-from callgist.summarizer.lines import train_cutter
-from callgist.summarizer.roles import train_roles
+from callgist.components.lines import train_cutter
+from callgist.components.roles import train_roles
 from callgist.text.vocabulary import common_words
 from training.augment import lengthen, mishear, roughen, stock, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse

@@ -3,7 +3,7 @@
 from pathlib import Path
 from random import Random
 
-from callgist.masking.tagger import Tagger, train_tagger
+from callgist.components.masking.tagger import Tagger, train_tagger
 from callgist.text.pack import pack
 from training.augment import fragment, strip_punctuation, swap_personal
 from training.corpora import DATA, annotated, blocks, load, parse

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from callgist.api import Summaries, evaluate, group_reasons, iter_calls, read_calls, redact, summarize, train
-    from callgist.calls import Call, Marks, Utterance
+    from callgist.schema.calls import Call, Marks, Utterance
     from callgist.errors import CallgistError, CallgistWarning, InputError, ModelError, UsageError
     from callgist.model.model import Model
     from callgist.settings import Masking, Training
-    from callgist.summaries import Summary
+    from callgist.schema.summaries import Summary
 
 __all__ = [
     "Call", "CallgistError", "CallgistWarning", "InputError", "Marks", "Masking", "Model", "ModelError", "Summaries",
@@ -21,7 +21,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `import callgist` is quick."""
     if name in __all__:
-        for module in ("errors", "calls", "settings", "summaries", "api"):
+        for module in ("errors", "schema.calls", "settings", "schema.summaries", "api"):
             if hasattr(found := import_module(f"callgist.{module}"), name):
                 return globals().setdefault(name, getattr(found, name))
     raise AttributeError(f"module 'callgist' has no attribute {name!r}")

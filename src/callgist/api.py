@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, overload
 
-from callgist.batch.intake import Ledger, stream_calls
-from callgist.batch.workers import local_workers
-from callgist.calls import Call, in_batches
+from callgist.run.intake import Ledger, stream_calls
+from callgist.run.workers import local_workers
+from callgist.schema.calls import Call, in_batches
 from callgist.errors import CallgistWarning, InputError, UsageError, require
-from callgist.formats.documents import read_document
-from callgist.formats.grids import frame_records, record_rows
-from callgist.formats.joins import Joins
-from callgist.formats.pieces import pieces_of
-from callgist.formats.reader import finish
-from callgist.formats.sources import find_sources
-from callgist.formats.tables import Item, read_table
+from callgist.io.readers.documents import read_document
+from callgist.io.readers.grids import frame_records, record_rows
+from callgist.io.joins import Joins
+from callgist.io.pieces import pieces_of
+from callgist.io.reader import finish
+from callgist.io.sources import find_sources
+from callgist.io.readers.tables import Item, read_table
 from callgist.model.model import Model
 from callgist.pipeline import redact_calls, summarize_calls
 from callgist.settings import Masking, Reading, Summarizing, Training
-from callgist.summaries import Summary
+from callgist.schema.summaries import Summary
 
 if TYPE_CHECKING:
-    from callgist.evaluation.results import Evaluation
+    from callgist.learn.evaluation.results import Evaluation
     from callgist.reasons.results import Grouping
 
 Path = str | os.PathLike[str]
@@ -145,11 +145,11 @@ def train(
 
     The options are those of `settings.Training`. Print the model to see which part came from where.
     """
-    from callgist.model.training import sample_calls, train_model
+    from callgist.learn.training import sample_calls, train_model
 
     settings, stream, notes = Training(**options), _as_calls(calls), []
     if settings.tune:
-        from callgist.evaluation.tuning import tune
+        from callgist.learn.evaluation.tuning import tune
 
         progress("settings, on held-out calls")
         sample = sample_calls(stream, settings.seed)[0]
@@ -165,7 +165,7 @@ def evaluate(
     training: Training = Training(), **options: Any,
 ) -> "Evaluation":  # fmt: skip
     """Score every method that the model and the marks allow. The options are `summarize`'s."""
-    from callgist.evaluation.compare import evaluate_calls
+    from callgist.learn.evaluation.compare import evaluate_calls
 
     if folds is not None and model is not None:
         raise UsageError("Folds train their own models, so give folds or a model, not both.")

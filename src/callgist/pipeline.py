@@ -8,20 +8,21 @@ from typing import TypeVar
 import numpy as np
 
 from callgist.arrays import Floats, Ints, sigmoid
-from callgist.calls import ROLES, SECTIONS, Call
-from callgist.domain.counts import domain_numbers
-from callgist.domain.cshmm import DomainReading
+from callgist.schema.calls import Call
+from callgist.schema.names import ROLES, SECTIONS
+from callgist.papers.cshmm.counts import domain_numbers
+from callgist.papers.cshmm.model import DomainReading
 from callgist.errors import ModelError
-from callgist.masking.masker import Masker
+from callgist.components.masking.masker import Masker
 from callgist.model.model import Model
 from callgist.settings import Masking, Method, Summarizing
-from callgist.summaries import Line, Reason, Summary
-from callgist.summarizer import methods
-from callgist.summarizer.choice import Budget, Choice, budget_of
-from callgist.summarizer.features import Papers, substance_of
-from callgist.summarizer.plain import plain_logits
-from callgist.summarizer.selection import select
-from callgist.summarizer.targets import DETAIL, REASON
+from callgist.schema.summaries import Line, Reason, Summary
+from callgist.components import methods
+from callgist.components.choice import Budget, Choice, budget_of
+from callgist.components.scorers.small.features import Papers, substance_of
+from callgist.components.scorers.plain import plain_logits
+from callgist.components.selection import select
+from callgist.components.scorers.targets import DETAIL, REASON
 from callgist.text.pack import Batch, pack_by_language
 
 Result = TypeVar("Result")

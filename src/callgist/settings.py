@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Any, Literal, get_args
 
-from callgist.calls import ROLES
+from callgist.schema.names import ROLES
 from callgist.errors import UsageError
 
 Method = Literal["auto", "cshmm", "intent", "tf", "dd", "lead"]

@@ -6,7 +6,7 @@ from benchmarks.peers import hmmlearn_model
 from callgist.arrays import Ragged
 from callgist.chain.hmm import baum_welch, normalise, observe
 from callgist.chain.inference import Steps
-from callgist.domain.topologies import connect
+from callgist.papers.cshmm.topologies import connect
 
 
 def case(bag=1):

@@ -7,8 +7,8 @@ import callgist
 from callgist.arrays import Ragged
 from callgist.chain.hmm import Hmm, normalise
 from callgist.chain.inference import Chain
-from callgist.domain.topics import label_utterances
-from callgist.domain.topologies import merge, split
+from callgist.papers.cshmm.topics import label_utterances
+from callgist.papers.cshmm.topologies import merge, split
 from callgist.text.pack import pack
 from tests.helpers import call, themed
 

@@ -5,8 +5,8 @@ from scipy.stats import wilcoxon
 
 import callgist
 from callgist import Marks
-from callgist.evaluation.metrics import Share, measure
-from callgist.evaluation.statistics import estimate
+from callgist.learn.evaluation.metrics import Share, measure
+from callgist.learn.evaluation.statistics import estimate
 from tests.helpers import call, themed, unseen_calls
 
 TEXT = "a Hello there. | c The flights were cancelled. | a I rebooked your flight. | c Running late, thanks."

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import callgist
 from callgist import Call, Utterance
-from callgist.formats import limits
-from callgist.formats.writers import json_lines
+from callgist.io import limits
+from callgist.io.writers import json_lines
 from tests.formats.test_text_and_tables import FRAME, ROWS, workbook
 from tests.formats.test_vendors import DOCUMENTS
 from tests.helpers import EXAMPLES

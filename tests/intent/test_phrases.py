@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from callgist.arrays import Ragged, offsets_of
-from callgist.intent.phrases import frequent_phrases, index_phrases, match, mine, unpack
+from callgist.papers.intent.phrases import frequent_phrases, index_phrases, match, mine, unpack
 
 utterances = st.lists(st.lists(st.integers(0, 7), max_size=11), min_size=1, max_size=12)
 

@@ -2,8 +2,9 @@ import msgspec
 import numpy as np
 from pytest import approx
 
-from callgist.summarizer import combiner, encoder
-from callgist.summarizer.features import WIDTH
+from callgist.components.scorers.small import combiner
+from callgist.components.scorers.small import convolution as encoder
+from callgist.components.scorers.small.features import WIDTH
 from callgist.text.vocabulary import Vocabulary
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import callgist
-from callgist.summarizer.coverage import best_cover, greedy_cover
+from callgist.papers.coverage import best_cover, greedy_cover
 from tests.helpers import call, themed
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from callgist.summaries import printable
+from callgist.schema.summaries import printable
 
 if TYPE_CHECKING:
-    from callgist.batch.intake import Ledger
-    from callgist.formats.sources import Source
+    from callgist.run.intake import Ledger
+    from callgist.io.sources import Source
 
 
 def say(message: object) -> None:

@@ -25,7 +25,7 @@ _FORMATS = ("text", "jsonl", "csv")
 def reasons(**options: Any) -> int:
     """Group calls by why people called."""
     from callgist import api
-    from callgist.formats.writers import output_file
+    from callgist.io.writers import output_file
 
     format, settings, inputs = (
         shared.format_of(options, _FORMATS, "text"),
@@ -57,7 +57,7 @@ def reasons(**options: Any) -> int:
 @shared.reading
 def report(**options: Any) -> int:
     """Write one self-contained page for exploring and marking the calls."""
-    from callgist.formats.writers import output_file
+    from callgist.io.writers import output_file
     from callgist.model.model import Model
     from callgist.reasons.grouping import Grouper
     from callgist.report.page import build_page

@@ -23,7 +23,7 @@ from callgist.settings import Training
 def train(**options: Any) -> int:
     """Learn what the calls' domains and marks allow, and take the rest from the bundled model."""
     from callgist import api
-    from callgist.batch.run import check_output
+    from callgist.run.run import check_output
 
     settings, inputs, folder = shared.training_of(options), Inputs(options), options["folder"]
     if os.path.isfile(folder) or "://" in folder:
@@ -56,7 +56,7 @@ def train(**options: Any) -> int:
 def evaluate(**options: Any) -> int:
     """Score every method that the model and the marks allow, side by side."""
     from callgist import api
-    from callgist.formats.writers import json_lines
+    from callgist.io.writers import json_lines
 
     training, settings = Training(**shared.training_of(options)), shared.summarizing_of(options)
     if options["folds"] is None and training != Training():

@@ -11,8 +11,8 @@ from callgist.errors import UsageError
 from callgist.settings import PAPERS, Emission, Masking, Reading, Summarizing, Topology, Training
 
 if TYPE_CHECKING:
-    from callgist.calls import Call
-    from callgist.formats.sources import Source
+    from callgist.schema.calls import Call
+    from callgist.io.sources import Source
     from callgist.model.model import Model
 
 Options = dict[str, Any]
@@ -145,9 +145,9 @@ class Inputs:
     """A command's input files, and the ledger of what becomes of them."""
 
     def __init__(self, options: Options) -> None:
-        from callgist.batch.intake import Account, Ledger
-        from callgist.batch.run import check_output, location_of
-        from callgist.formats.sources import find_sources
+        from callgist.run.intake import Account, Ledger
+        from callgist.run.run import check_output, location_of
+        from callgist.io.sources import find_sources
 
         self.reading = Reading(**given(Reading, options))
         side = [location_of(path) for name in ("metadata", "marks", "using") if (path := options.get(name))]
@@ -162,8 +162,8 @@ class Inputs:
 
     def calls(self) -> "Iterator[Call]":
         """Yield every call, showing progress."""
-        from callgist.batch.intake import stream_calls
-        from callgist.formats.pieces import pieces_of
+        from callgist.run.intake import stream_calls
+        from callgist.io.pieces import pieces_of
 
         with progress(self.ledger, self.sources) as advance:
             for call in stream_calls(pieces_of(self.sources), self.reading, self.ledger):

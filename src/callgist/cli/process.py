@@ -19,9 +19,9 @@ _scheduler = option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluste
 
 
 def _process(work: Any, options: Options, format: Any = "jsonl") -> int:
-    from callgist.batch.jobs import Job
-    from callgist.batch.run import run
-    from callgist.formats.joins import Joins
+    from callgist.run.jobs import Job
+    from callgist.run.run import run
+    from callgist.io.joins import Joins
 
     settings, model = Summarizing(**shared.summarizing_of(options)), shared.model_of(options)
     inputs, output = Inputs(options), options["output"]
@@ -44,7 +44,7 @@ def _process(work: Any, options: Options, format: Any = "jsonl") -> int:
 @_scheduler
 def summarize(**options: Any) -> int:
     """Write one summary for each call, in input order."""
-    from callgist.batch.run import is_folder
+    from callgist.run.run import is_folder
 
     format = shared.format_of(options, _FORMATS, "jsonl" if is_folder(options["output"]) else "text")
     if format == "parquet" and not options["output"] and sys.stdout.isatty():

@@ -4,10 +4,10 @@ import textwrap
 
 import numpy as np
 
-from callgist.domain.cshmm import DomainModel
-from callgist.intent.voting import IntentFeatures
+from callgist.papers.cshmm.model import DomainModel
+from callgist.papers.intent.voting import IntentFeatures
 from callgist.model.model import Model
-from callgist.summaries import printable
+from callgist.schema.summaries import printable
 
 _WORDS, _TOPICS, _TOPIC_WORDS, _PHRASES = 12, 3, 6, 15
 

@@ -12,13 +12,14 @@ import numpy as np
 
 from callgist import storage
 from callgist.arrays import Ints
-from callgist.calls import Call
-from callgist.domain.counts import WordCounts
-from callgist.domain.cshmm import DomainModel
-from callgist.intent.voting import IntentModel
-from callgist.summarizer.lines import Cutter, Lines, cut
-from callgist.summarizer.roles import RoleModel, assign_roles
-from callgist.summarizer.scorer import Scorer
+from callgist.schema.calls import Call
+from callgist.papers.cshmm.counts import WordCounts
+from callgist.papers.cshmm.model import DomainModel
+from callgist.papers.intent.voting import IntentModel
+from callgist.components.lines import Cutter, cut
+from callgist.text.pack import Lines
+from callgist.components.roles import RoleModel, cast_speakers, follow_turns
+from callgist.components.scorers.small.scorer import Scorer
 from callgist.text.pack import Batch
 
 BUNDLED = Path(__file__).with_name("bundled")
@@ -68,4 +69,4 @@ class Model(msgspec.Struct, kw_only=True):
 
     def prepare(self, batch: Batch) -> tuple[Batch, Lines]:
         """Cut a batch into lines, and fill in its roles."""
-        return assign_roles(batch, cut(batch, self.cutter), self.roles)
+        return follow_turns(*cast_speakers(batch, cut(batch, self.cutter), self.roles), self.roles)

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from callgist.arrays import Floats, sum_rows
-from callgist.calls import Call, Utterance
+from callgist.schema.calls import Call, Utterance
 from callgist.errors import CallgistWarning, ModelError, require
 from callgist.text import flags as F
 from callgist.text.pack import pack

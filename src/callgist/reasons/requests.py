@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from callgist.calls import Call
-from callgist.formats.turns import join
-from callgist.masking.masker import Masker
+from callgist.schema.calls import Call
+from callgist.io.readers.turns import join
+from callgist.components.masking.masker import Masker
 from callgist.model.model import Model
 from callgist.pipeline import Analysis, analyse
 from callgist.settings import Summarizing
-from callgist.summaries import Summary
-from callgist.summarizer.choice import Choice
+from callgist.schema.summaries import Summary
+from callgist.components.choice import Choice
 
 _SAME_REQUEST = 2  # Reason lines within this many utterances of the main one belong to it.
 _SHORT = 400  # characters; a longer lone utterance is a whole conversation with no speakers

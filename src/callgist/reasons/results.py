@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from callgist.errors import require
-from callgist.formats.writers import csv_header, csv_rows, json_lines
+from callgist.io.writers import csv_header, csv_rows, json_lines
 from callgist.reasons.saved import SavedGroups, save_groups
-from callgist.summaries import printable
+from callgist.schema.summaries import printable
 
 
 class Group(msgspec.Struct):

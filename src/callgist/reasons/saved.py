@@ -8,7 +8,7 @@ import numpy as np
 
 from callgist.arrays import Floats
 from callgist.errors import ModelError
-from callgist.formats.writers import output_file
+from callgist.io.writers import output_file
 
 VERSION = 1
 _HOW = "Edit a label to rename its group. Give groups the same label to merge them. Delete a group to drop it."

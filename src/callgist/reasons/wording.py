@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from callgist.arrays import row_totals
-from callgist.calls import Call, Utterance
+from callgist.schema.calls import Call, Utterance
 from callgist.text import flags as F
 from callgist.text.pack import pack
 

@@ -13,13 +13,14 @@ import msgspec
 import numpy as np
 
 from callgist.arrays import Floats, sigmoid
-from callgist.calls import SECTIONS, Call, in_batches
+from callgist.schema.calls import Call, in_batches
+from callgist.schema.names import SECTIONS
 from callgist.model.model import Model
 from callgist.pipeline import Analysis, analyse
 from callgist.reasons.grouping import Grouper
 from callgist.reasons.requests import Request, requests_of
 from callgist.settings import Summarizing
-from callgist.summarizer.targets import REASON
+from callgist.components.scorers.targets import REASON
 
 _FOLDER = Path(__file__).parent
 _CHUNK = 50  # transcripts that the page parses at a time

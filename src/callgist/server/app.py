@@ -12,17 +12,17 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from callgist.batch.intake import Account
-from callgist.batch.jobs import Job
-from callgist.calls import Call, Utterance
+from callgist.run.intake import Account
+from callgist.run.jobs import Job
+from callgist.schema.calls import Call, Utterance
 from callgist.errors import CallgistError, require
-from callgist.formats.joins import Joins
-from callgist.formats.limits import MEGABYTE
-from callgist.formats.pieces import BOM, pieces_in
-from callgist.formats.sources import GZIP
+from callgist.io.joins import Joins
+from callgist.io.limits import MEGABYTE
+from callgist.io.pieces import BOM, pieces_in
+from callgist.io.sources import GZIP
 from callgist.model.model import Model
 from callgist.settings import Method, Reading, Serving, Summarizing
-from callgist.summaries import Summary
+from callgist.schema.summaries import Summary
 
 _INLINE_BYTES = 32_000  # A smaller request takes less time than handing it to a thread.
 _JSON = msgspec.json.Encoder(enc_hook=str)

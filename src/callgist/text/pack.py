@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from callgist.arrays import Bools, Ints, offsets_of, owners
-from callgist.calls import ROLES, Call, Mark
-from callgist.formats.speakers import role_of
+from callgist.schema.calls import Call, Mark
+from callgist.schema.names import ROLES
+from callgist.io.speakers import role_of
 from callgist.text import flags as F
 from callgist.text.language import detect, language_code
 from callgist.text.tokens import Tokens, tokenise
@@ -111,6 +113,16 @@ class Batch:
             for first, stop in self.marked_tokens(number, call.marked(name) or []):
                 marked[first:stop] = True
         return marked, np.array([call.marked(name) is not None for call in self.calls], bool)
+
+
+class Lines(NamedTuple):
+    """Lines divide the batch's tokens. One that spans fragments holds any "mm-hm" said between them."""
+
+    tokens: Ints  # [line + 1]
+    offsets: Ints  # [call + 1]
+    utterance: Ints  # [line] where it starts
+    continues: Bools  # [line] whether it is in the same sentence or unpunctuated turn as the line before
+    role: Ints  # [line]
 
 
 def pack(calls: Sequence[Call], language: str = "en") -> Batch:

@@ -1,0 +1,1 @@
+"""The steps that annotate a batch. Each reads some layers and adds others."""

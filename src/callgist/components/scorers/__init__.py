@@ -1,0 +1,1 @@
+"""Ways of turning lines into section scores."""

@@ -1,0 +1,1 @@
+"""The small network behind `--method fast`."""

@@ -1,1 +1,0 @@
-"""Readers, one for each format, and writers."""

@@ -1,0 +1,1 @@
+"""Training on a team's calls, calibration and evaluation."""

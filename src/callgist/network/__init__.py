@@ -1,0 +1,1 @@
+"""The packaged neural networks, run with onnxruntime. training/network builds them."""

@@ -1,0 +1,120 @@
+"""The call format: what every reader produces and everything else consumes."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+
+from callgist.errors import InputError
+from callgist.schema.names import SECTIONS, Flag, Role, Status
+
+
+class Word(msgspec.Struct, gc=False):
+    """One word of an utterance, with its own times."""
+
+    text: str
+    start: float | None = None
+    end: float | None = None
+
+
+class Utterance(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """One stretch of speech. Times are seconds from the start of the call."""
+
+    speaker: str | None = None
+    role: Role | None = None
+    text: str
+    start: float | None = None
+    end: float | None = None
+    channel: int | None = None
+    words: list[Word] | None = None
+
+
+class Span(msgspec.Struct, omit_defaults=True, gc=False):
+    """A mark on part of an utterance; with no `span`, on all of it."""
+
+    index: int
+    span: tuple[int, int] | None = None
+    kind: str | None = None
+
+
+Mark = int | Span
+
+
+class Marks(msgspec.Struct, omit_defaults=True):
+    """Labels for `train` and `evaluate`. None means unknown, and an empty list means none."""
+
+    reason: list[Mark] | None = None
+    detail: list[Mark] | None = None
+    outcome: list[Mark] | None = None
+    follow_up: list[Mark] | None = None
+    summary: list[list[Mark]] | None = None
+    references: list[str] | None = None
+    category: str | int | None = None
+    personal: list[Mark] | None = None
+    status: Status | None = None
+    flags: dict[Flag, list[Mark] | bool] | None = None  # the utterances that show each, or only whether any does
+
+
+class Call(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One conversation. `source` is the file that it was read from."""
+
+    id: str | None = None
+    source: str | None = None
+    domain: str | None = None
+    language: str | None = None
+    started_at: str | None = None
+    utterances: list[Utterance]
+    marks: Marks | None = None
+    metadata: dict[str, Any] = {}
+
+    def __repr__(self) -> str:
+        return f"Call(id={self.id!r}, {len(self.utterances)} utterances)"
+
+    @property
+    def duration(self) -> float | None:
+        """Seconds from the start of the call to the last time that it records."""
+        # Utterances stand in order, so the last few settle it even where speakers overlap.
+        times = [u.start if u.end is None else u.end for u in self.utterances[-12:]]
+        return max([time for time in times if time is not None], default=None)
+
+    def marked(self, name: str) -> list[Mark] | None:
+        """Return one kind of mark, or None where it is unknown."""
+        return getattr(self.marks, name, None)
+
+    def spans(self, marks: list[Mark]) -> Iterator[tuple[int, int, int]]:
+        """Yield (utterance, start, end) for each mark, refusing one that points outside the call."""
+        for mark in marks:
+            index, span = (mark, None) if isinstance(mark, int) else (mark.index, mark.span)
+            if not 0 <= index < len(self.utterances):
+                raise InputError(
+                    f"call {self.id} marks utterance {index}, but has {len(self.utterances)} utterances, "
+                    "counted from 0.",
+                    self.source,
+                )
+            length = len(self.utterances[index].text)
+            start, end = span or (0, length)
+            if not 0 <= start <= min(end, length):
+                raise InputError(
+                    f"call {self.id} marks characters {start} to {end} of utterance {index}, which has {length}.",
+                    self.source,
+                )
+            yield index, start, min(end, length)
+
+    def check_marks(self) -> None:
+        """Refuse the call if any of its marks points outside it."""
+        lists = [self.marked(name) or [] for name in (*SECTIONS, "personal")]
+        for marks in lists + (self.marks and self.marks.summary or []):
+            list(self.spans(marks))
+
+
+def in_batches(calls: Iterable[Call], utterances: int = 30_000) -> Iterator[list[Call]]:
+    """Group calls so that a batch's arrays stay small, and its fixed costs are shared."""
+    batch, size = [], 0
+    for call in calls:
+        batch.append(call)
+        size += len(call.utterances) + 4
+        if size >= utterances:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

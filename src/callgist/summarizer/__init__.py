@@ -1,1 +1,0 @@
-"""Cuts calls into lines, infers roles, scores the lines and selects some under a budget."""

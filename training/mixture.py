@@ -1,0 +1,90 @@
+"""The calls that the bundled networks learn from in one pass. No real-* corpus is among them."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from random import Random
+
+from callgist.schema.names import SECTIONS, STATUSES
+from training import plots
+from training.corpora import DATA, blocks, load, written_calls
+from training.drafts import TAG, Draft, Turn, Word, draft_of
+from training.noise import roughen, strip_punctuation
+from training.phrases import stock_blocks
+
+# How many calls of each source one pass draws. It reads all of everyday.
+DRAWN = {
+    "spoken": 110, "scenarios": 150, "brief": 15, "openings": 40, "aimless": 15, "callers_side": 60, "requests": 90,
+    "generated": 420, "personal": 260, "evi": 130, "sgd": 50, "multidogo": 0,
+}  # fmt: skip
+_TERSE = "klmnopq"  # the first letters of everyday's ids that mark only the best line of a section
+_TRAVEL = ("flights", "buses", "rentalcars", "events", "movies", "music", "media")  # sgd's domains with no private data
+_EVERY_MARK = frozenset((*SECTIONS, "personal", "flags"))
+
+
+@cache
+def _drafts(corpora: Path, name: str) -> list[Draft]:
+    return [draft_of(call) for call in load(corpora, name)]
+
+
+@cache
+def _written(name: str) -> list[Draft]:
+    return [draft_of(call) for call in written_calls(DATA / f"{name}.txt")]
+
+
+@cache
+def spoken_words(corpora: Path) -> list[str]:
+    """Return the running words of our own calls, from which misheard words are drawn."""
+    words = (word for draft in _drafts(corpora, "spoken/train") for turn in draft.turns for word in turn.words)
+    return [word.text for word in words if re.fullmatch(r"[a-z']+", word.text) and word.tags < TAG["name"]]
+
+
+def _generated(random: Random) -> Draft:
+    """Draw a whole call from the phases in data/phases. The title of its plan gives its status."""
+    plans = [(status, plan) for status in STATUSES for plan in stock_blocks().get(f"call_{status}", [])]
+    status, plan = random.choice(plans)
+    return Draft(f"generated-{random.getrandbits(32)}", plots.turns_of(plan, random), _EVERY_MARK, status)
+
+
+def _opening(title: str, said: list[str], random: Random) -> Draft:
+    """Make the start of a call from one of a trade's reasons, after some of its stories."""
+    told, reasons = ([line for line in said if ("{R " in line) == wanted] for wanted in (False, True))
+    stories = [f"{line} | <@nod/>" for line in random.sample(told, random.randint(0, len(told)))]
+    plan = " | ".join(["@open", *stories, random.choice(reasons), "@react", "<@security/@intake/@hold>"])
+    return Draft(title, plots.turns_of(plan, random), frozenset(("reason", "personal")))
+
+
+def _request(corpora: Path, random: Random) -> Draft:
+    """Put a request from a public corpus among a caller's greetings and answers, as in a typed chat."""
+    request = random.choice(_drafts(corpora, f"requests/{random.choice(['banking77', 'clinc150'])}"))
+    words = [Word(word.text, TAG["caller"] | TAG["reason"]) for word in request.turns[0].words]
+    turns = [*plots.stock("chat_before", random), Turn("caller", words), *plots.stock("chat_after", random)]
+    turns = strip_punctuation(turns) if random.random() < 0.6 else turns
+    return Draft(request.id, turns, frozenset(("reason", "personal")))
+
+
+def drafts_for(corpora: Path, seed: int, drawn: dict[str, int] = DRAWN, roles: bool = True) -> list[Draft]:
+    """Return one pass's calls, varied and roughened. With `roles` off, their stated roles stay true."""
+    random = Random(seed)
+    everyday = [replace(d, terse=d.id.split("-")[1][0] in _TERSE) for d in _drafts(corpora, "everyday/train")]
+    only_personal = frozenset(("personal",))
+    travel = [d for d in _drafts(corpora, "sgd/train") if d.domain in _TRAVEL]
+    openings = blocks(DATA / "openings.txt")
+    makers = {
+        "spoken": lambda: plots.vary(random.choice(_drafts(corpora, "spoken/train")), random),
+        "scenarios": lambda: plots.vary(plots.wrap(random.choice(_written("scenarios")), random), random),
+        "brief": lambda: plots.vary(random.choice(_written("brief")), random),
+        "openings": lambda: _opening(*random.choice(openings), random),
+        "aimless": lambda: Draft("aimless", plots.turns_of("@answer | @aimless", random), _EVERY_MARK, "none"),
+        "callers_side": lambda: plots.callers_side(plots.swap_names(random.choice(everyday), random)),
+        "requests": lambda: _request(corpora, random),
+        "generated": lambda: plots.vary(_generated(random), random, padded=False),
+        "personal": lambda: Draft("personal", plots.stock("private", random), only_personal),
+        "evi": lambda: replace(random.choice(_drafts(corpora, "evi/train")), known=only_personal),
+        "sgd": lambda: replace(random.choice(travel), known=only_personal, domain=None),
+        "multidogo": lambda: replace(random.choice(_drafts(corpora, "multidogo/train")), domain=None),
+    }
+    drafts = [plots.vary(draft, random) for draft in everyday]
+    drafts += [makers[source]() for source, count in drawn.items() for _ in range(count)]
+    return [roughen(draft, spoken_words(corpora), random, roles) for draft in drafts if draft.turns]

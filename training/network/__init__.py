@@ -1,0 +1,1 @@
+"""Trains the packaged neural networks with PyTorch, and exports them for onnxruntime."""
