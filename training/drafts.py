@@ -55,14 +55,14 @@ def draft_of(call: Call) -> Draft:
     marks = call.marks or Marks()
     spans: list[list[tuple[int, int, int]]] = [[] for _ in call.utterances]
     for name, listed in (*((name, call.marked(name)) for name in SECTIONS), *(marks.flags or {}).items()):
-        for index, start, end in call.spans(listed or []):
+        for index, start, end in call.spans(listed if isinstance(listed, list) else []):
             spans[index].append((start, end, TAG[name]))
     for mark, (index, start, end) in zip(marks.personal or [], call.spans(marks.personal or []), strict=True):
         spans[index].append((start, end, TAG.get(getattr(mark, "kind", None) or "", TAG["secret"])))
     turns = []
     for utterance, own in zip(call.utterances, spans, strict=True):
         words = [
-            Word(found[0], TAG[utterance.role] | sum({t for a, b, t in own if a < found.end() and found.start() < b}))
+            Word(found[0], TAG.get(utterance.role or "", 0) | sum({t for a, b, t in own if a < found.end() and found.start() < b}))
             for found in _WORD.finditer(utterance.text)
         ]
         turns.append(Turn(utterance.role, words))
