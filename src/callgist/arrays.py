@@ -51,6 +51,30 @@ def sigmoid(logits: Floats) -> Floats:
     return 0.5 + 0.5 * np.tanh(0.5 * logits)
 
 
+def softmax(logits: Floats) -> Floats:
+    """Turn each row's log odds into probabilities."""
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True, initial=-np.inf))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale each row to length one; a row of zeros stays as it is."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+@kernel
+def best_rows(values: Floats, offsets: Ints) -> Ints:
+    """Return, for each run of rows and each column, the first row with the highest value; -1 for an empty run."""
+    best = np.full((len(offsets) - 1, values.shape[1]), -1, np.int64)
+    for run in range(len(offsets) - 1):
+        for column in range(values.shape[1]):
+            top = -np.inf
+            for row in range(offsets[run], offsets[run + 1]):
+                if values[row, column] > top:
+                    top, best[run, column] = values[row, column], row
+    return best
+
+
 @kernel
 def sum_rows(table: Floats, items: Ints, offsets: Ints) -> Floats:
     """Return, for each row of items, the sum of the table's rows that they name."""

@@ -28,6 +28,10 @@ class NotATranscript(InputError):
     """A file of some other kind. Inside a folder it is passed over, and is no failure."""
 
 
+class Unreadable(InputError):
+    """A file that could not be opened or fetched. It may open another time."""
+
+
 class ModelError(CallgistError):
     """A model that cannot be loaded, trained or used as asked."""
 

@@ -1,33 +1,34 @@
 """The one way that kernels are compiled: serial, free of the GIL, and cached on disk."""
 
-import getpass
-import os
+import hashlib
+import re
 import sys
-import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, event
-from numba.core.runtime import rtsys
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Reordering lets sums use vector instructions. Infinities keep their meaning, as log(0) needs.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_IMPORT = re.compile(r"^from (callgist[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_ROOT = Path(__file__).parent.parent
 
 
 class _Notice(event.Listener):
-    """Tells someone at a terminal why the first run is slow. Loading a cached kernel is not a compile event."""
+    """Says why the first run is slow. Loading a cached kernel is not a compile event."""
 
     told = False
 
     def on_start(self, started: Any) -> None:
-        if not self.told and started.data["dispatcher"].py_func.__module__.startswith("callgist."):
+        if not self.told and sys.stderr and started.data["dispatcher"].py_func.__module__.startswith("callgist."):
             self.told = True
-            if sys.stderr and sys.stderr.isatty():
-                print("Compiling for this machine. It takes up to a minute, once.", file=sys.stderr, flush=True)
+            print("Compiling for this machine. It takes up to a minute, once.", file=sys.stderr, flush=True)
 
     def on_end(self, _: Any) -> None:
         """Nothing to add."""
@@ -36,34 +37,44 @@ class _Notice(event.Listener):
 event.register("numba:compile", _Notice())
 
 
-class _Cache(caching.FunctionCache):
-    """Loads machine code without first importing the whole compiler, which would double the time to start."""
+@cache
+def _source_digest(module: str) -> str:
+    """Hash a module's source, with that of every module of ours that it imports, however indirectly."""
+    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text("utf-8") if path.is_file() else ""
+    imported = [
+        name
+        for parent, names in _IMPORT.findall(source)
+        for name in (parent, *(f"{parent}.{child}" for child in re.findall(r"\b[a-z_]+\b", names)))
+    ]
+    return hashlib.sha256("".join([source, *map(_source_digest, imported)]).encode()).hexdigest()[:12]
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+
+def inner(function: Function) -> Function:
+    """Compile a step that only kernels call. It is cached as part of them."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function on first use."""
-    compiled: Any = numba.njit(**_OPTIONS)(function)
+    """Compile a function that Python calls, on first use."""
+    # Numba checks its cache against the kernel's own file alone, though it bakes in constants and steps from others.
+    # It names the cache after the function, so a name that covers those files can never find stale code.
+    function.__qualname__ += f"_{_source_digest(function.__module__)}"
+    uncached: Any = numba.njit(**_OPTIONS)(function)
     try:
-        compiled._cache = _Cache(function)
-    except RuntimeError:  # Numba can write neither beside the package nor under the home folder.
-        if not numba.config.CACHE_DIR and (folder := _private_folder()):  # type: ignore[attr-defined]
-            numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"] = str(folder)  # type: ignore[attr-defined]
-            return kernel(function)
-    return cast(Function, compiled)
+        compiled: Any = numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No cache folder can be written.
+        return cast(Function, uncached)
 
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled
+        try:
+            return compiled(*arguments)
+        except Exception:  # A damaged cache can raise anything. An error of the kernel's own is raised again below.
+            with suppress(Exception):
+                compiled.recompile()  # This empties the cache, for the next run to fill.
+            compiled = uncached
+            return uncached(*arguments)
 
-def _private_folder() -> Path | None:
-    """Return a temporary folder that only this user can write, since cached kernels are run as code."""
-    try:
-        owner = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
-        folder = Path(tempfile.gettempdir(), f"callgist-kernels-{owner}")
-        folder.mkdir(mode=0o700, exist_ok=True)
-        found = folder.lstat()
-    except OSError:
-        return None
-    return folder if os.name == "nt" or (found.st_uid == owner and not found.st_mode & 0o077) else None
+    return cast(Function, run)

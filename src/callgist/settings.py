@@ -1,17 +1,26 @@
 """Every option, with its one default. The command, the library and the service all take theirs from here."""
 
+import inspect
 import os
 import re
 from dataclasses import dataclass, field
 from ipaddress import ip_address
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from callgist.schema.names import ROLES
 from callgist.errors import UsageError
 
-Method = Literal["auto", "cshmm", "intent", "tf", "dd", "lead"]
+Method = Literal["auto", "fast", "cshmm", "intent", "tf", "dd", "lead"]
 Topology = Literal["concat", "ergodic"]
 Emission = Literal["words", "mixture", "label"]
+
+Settings = TypeVar("Settings")
+
+
+def take_settings(kind: type[Settings], options: dict[str, Any]) -> Settings:
+    """Take one kind's options out of some keyword arguments."""
+    names = [name for name in inspect.signature(kind).parameters if name in options]
+    return kind(**{name: options.pop(name) for name in names})
 
 
 def _check_choice(name: str, value: object, choices: Any) -> None:
@@ -24,6 +33,11 @@ def _check_range(name: str, value: float | None, low: float, high: float) -> Non
         raise UsageError(f"{name} must be from {low:,} to {high:,}, not {value}.")
 
 
+def _paths_as_text(settings: object, *names: str) -> None:
+    for name in names:
+        object.__setattr__(settings, name, getattr(settings, name) and os.fspath(getattr(settings, name)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     """What the user knows about the input. Columns map a field to a heading, and roles a label to a role."""
@@ -31,13 +45,19 @@ class Reading:
     columns: dict[str, str] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
     metadata: str | None = None  # a table to join by call id or file name
-    marks: str | None = None  # a file of marks to join by call id
+    marks: str | None = None  # a file of marks to join by content or call id
     date_order: Literal["dmy", "mdy"] | None = None
+    encoding: str | None = None
+    recognizer: str | None = None  # a speech model's name or folder
+    vocabulary: str | None = None  # a file of words that the recogniser should expect
 
     def __post_init__(self) -> None:
         _check_choice("date order", self.date_order or "dmy", Literal["dmy", "mdy"])
-        for name in ("metadata", "marks"):
-            object.__setattr__(self, name, getattr(self, name) and os.fspath(getattr(self, name)))
+        _paths_as_text(self, "metadata", "marks", "recognizer", "vocabulary")
+        try:
+            b"a".decode(self.encoding or "utf-8", "ignore")
+        except LookupError as error:
+            raise UsageError(f"{self.encoding!r} is not an encoding. Try utf-8, cp1252, utf-16 or cp932.") from error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,8 +97,12 @@ class Summarizing:
     max_chars: int | None = None
     redact: bool = True
     masking: Masking = Masking()
+    rules: str | None = None  # a TOML file of checks
+    codes: str | None = None  # a table of the centre's own codes
+    customer: str | None = None  # the field of metadata that tells customers apart
 
     def __post_init__(self) -> None:
+        _paths_as_text(self, "rules", "codes")
         _check_choice("method", self.method, Method)
         if sum(budget is not None for budget in (self.ratio, self.max_lines, self.max_chars)) > 1:
             raise UsageError("Give only one budget: a ratio, a number of lines or a number of characters.")
@@ -105,6 +129,7 @@ class Training:
     phrase_threshold: float = 0.3
     phrase_support: int = 10
     paths: int = 20
+    code_field: str | None = None  # the field of metadata that holds each call's code, in place of marks.category
 
     def __post_init__(self) -> None:
         _check_choice("topology", self.topology, Topology)
@@ -142,6 +167,8 @@ def is_loopback(host: str) -> bool:
 
 
 REPORT_TRANSCRIPTS = 10_000
+RECOGNIZER = "small"
+# Higashinaka et al.'s settings. Ikbal et al. give no threshold and no number of paths, so those two are ours.
 PAPERS: dict[str, Any] = {
     "emission": "label",
     "topics": 100,

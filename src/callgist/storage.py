@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,10 +10,12 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
+from callgist.atomic import replacing
 from callgist.errors import ModelError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Stored = TypeVar("Stored")
+Migration = Callable[[dict[str, Any], int], None]  # changes the JSON of an older format version into today's
 
 
 class _Header(msgspec.Struct):
@@ -22,14 +25,18 @@ class _Header(msgspec.Struct):
 
 
 def serialise(value: object) -> tuple[bytes, bytes]:
-    """Return a struct's JSON, in which every array is a name, and the arrays under those names."""
+    """Return a struct's JSON, and its arrays, each named after its place in it, as "roles.crf.weights" is."""
     arrays: dict[str, np.ndarray] = {}
 
-    def name(array: np.ndarray) -> str:
-        arrays[key := f"array-{len(arrays)}"] = np.ascontiguousarray(array)
-        return key
+    def named(part: Any, path: tuple[str, ...]) -> Any:
+        if isinstance(part, msgspec.Struct):
+            return {name: named(field, (*path, name)) for name, field in msgspec.structs.asdict(part).items()}
+        if isinstance(part, np.ndarray):
+            arrays[name := ".".join(path)] = np.ascontiguousarray(part)
+            return name
+        return part
 
-    return msgspec.json.encode(value, enc_hook=name), safetensors.numpy.save(arrays)
+    return msgspec.json.encode(named(value, ())), safetensors.numpy.save(arrays)
 
 
 def checksum(content: bytes | msgspec.Raw, weights: bytes) -> str:
@@ -41,15 +48,18 @@ def save(value: object, folder: str | os.PathLike[str], name: str) -> None:
     """Write NAME.json and NAME.safetensors, replacing old ones only once both are complete."""
     content, weights = serialise(value)
     header = msgspec.json.encode(_Header(FORMAT_VERSION, checksum(content, weights), msgspec.Raw(content)))
-    files = {Path(folder, f"{name}.safetensors"): weights, Path(folder, f"{name}.json"): header + b"\n"}
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for path, data in files.items():
-        Path(f"{path}.unfinished").write_bytes(data)
-    for path in files:
-        os.replace(f"{path}.unfinished", path)
+    with replacing(Path(folder, f"{name}.json")) as text, replacing(Path(folder, f"{name}.safetensors")) as tensors:
+        text.write(header + b"\n")
+        text.flush()
+        tensors.write(weights)
 
 
-def load(kind: type[Stored], folder: str | os.PathLike[str], name: str) -> Stored:
+def stored_checksum(folder: str | os.PathLike[str], name: str) -> str:
+    """Return the checksum that `load` holds a stored value to, which therefore identifies it."""
+    return msgspec.json.decode(Path(folder, f"{name}.json").read_bytes(), type=_Header).checksum
+
+
+def load(kind: type[Stored], folder: str | os.PathLike[str], name: str, migrate: Migration | None = None) -> Stored:
     """Read what `save` wrote. Kernels trust their arrays, so any damage is refused here."""
     try:
         header = msgspec.json.decode(Path(folder, f"{name}.json").read_bytes(), type=_Header)
@@ -62,7 +72,10 @@ def load(kind: type[Stored], folder: str | os.PathLike[str], name: str) -> Store
         if checksum(header.content, weights) != header.checksum:
             raise ValueError("its checksum does not match")
         arrays: dict[str, Any] = safetensors.numpy.load(weights)
-        return msgspec.json.decode(header.content, type=kind, dec_hook=lambda _, key: arrays[key])
+        content = msgspec.json.decode(header.content)
+        if migrate:
+            migrate(content, header.format_version)
+        return msgspec.convert(content, kind, dec_hook=lambda _, key: arrays[key])
     except OSError as error:
         raise ModelError(
             f"{folder}: cannot read {Path(error.filename).name} ({error.strerror}). "

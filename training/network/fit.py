@@ -53,9 +53,8 @@ class CallNetwork(nn.Module):
             vectors = pad_sequence([torch.from_numpy(piece_table().embed(e.pieces[p])) for e, p in members], True)
             hints = pad_sequence([torch.from_numpy(framed_hints(e.hints[p])) for e, p in members], True)
             present = torch.arange(vectors.shape[1]) < torch.from_numpy(sizes[group])[:, None] + 2
-            with torch.autocast("cpu", torch.bfloat16):
-                states, words = self.encoder(vectors, hints, present)
-            rows = torch.cat((states.float(), words.float()), 2).unbind()
+            states, words = self.encoder(vectors, hints, present)
+            rows = torch.cat((states, words), 2).unbind()
             results |= {place: row[1 : sizes[place] + 1] for place, row in zip(group, rows, strict=True)}
         joined = torch.cat([results[place] for place in range(len(parts))])
         return joined[:, : states.shape[2]], joined[:, states.shape[2] :]

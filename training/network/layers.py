@@ -60,7 +60,7 @@ class Stack(nn.Module):
     def forward(self, vectors: Tensor, present: Tensor | None = None) -> Tensor:
         """`vectors` is [text, piece, WIDTH], and `present` says which pieces are not padding."""
         states = functional.dropout(self.norm(vectors + self.positions[: vectors.shape[1]]), _DROPOUT, self.training)
-        padding = None if present is None else torch.where(present, 0, -1e4)[:, None, None].bfloat16()
+        padding = None if present is None else torch.where(present, 0, -1e4)[:, None, None]
         for layer in self.layers:
             states = layer(states, padding)
         return states

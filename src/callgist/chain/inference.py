@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from callgist.arrays import Floats, Ints
-from callgist.jit import kernel
+from callgist.jit import inner, kernel
 
 _LEAST_EVIDENCE = -150.0  # Relative to a step's best state. It keeps the scaled recursion from underflowing.
 _MOST_UNROLLED = 12
@@ -54,7 +54,9 @@ def exponentiate(scores: Floats) -> tuple[Floats, float]:
 def smooth(chain: Chain, evidence: Floats, steps: Steps, count_moves: bool = False) -> Posterior:
     """Return P(state | whole sequence) for every step, given [step, state] evidence."""
     states, moves = np.empty_like(evidence), np.zeros_like(chain.transitions)
-    total = _smooth(_fixed(evidence), chain.start, chain.transitions, evidence, *steps, states, moves, count_moves)
+    fixed, scale = _fixed(evidence), np.empty(len(evidence))
+    total = _forward(fixed, chain.start, chain.transitions, evidence, *steps, states, scale)
+    _backward(fixed, chain.transitions, evidence, *steps, states, scale, moves, count_moves)
     return Posterior(states, moves * chain.transitions, total)
 
 
@@ -94,29 +96,32 @@ def _subtract_best(scores: Floats) -> float:
     return total
 
 
+@inner
+def _arrive(size: int, chain_step: Floats, before: Floats, ahead: Floats) -> None:
+    """ahead = before @ chain_step, without the cost of calling BLAS for a few states."""
+    for j in range(size):
+        arriving = 0.0
+        for i in range(size):
+            arriving += before[i] * chain_step[i, j]
+        ahead[j] = arriving
+
+
 @kernel
-def _smooth(
-    fixed: Fixed, start: Floats, transitions: Floats, evidence: Floats, offsets: Ints, voices: Ints,
-    states: Floats, moves: Floats, count_moves: bool,
+def _forward(
+    fixed: Fixed, start: Floats, transitions: Floats, evidence: Floats, offsets: Ints, voices: Ints, states: Floats,
+    scale: Floats,
 ) -> float:  # fmt: skip
+    """Fill in P(state | steps so far) and each step's scaling, and return the log likelihood."""
     size = len(fixed) or evidence.shape[1]
-    scale, backward, ahead = np.empty(len(evidence)), np.empty(size), np.empty(size)
-    log_likelihood, product = 0.0, 1.0
+    ahead, log_likelihood, product = np.empty(size), 0.0, 1.0
     for sequence in range(len(offsets) - 1):
-        first, stop = offsets[sequence], offsets[sequence + 1]
-        for step in range(first, stop):
-            voice = np.uint8(voices[step])
-            if step == first:
+        for step in range(offsets[sequence], offsets[sequence + 1]):
+            here, voice, total = np.uint64(step), np.uint8(voices[step]), 0.0
+            if step == offsets[sequence]:
                 for j in range(size):
                     ahead[j] = start[voice, j]
             else:
-                before, last = np.uint8(voices[step - 1]), np.uint64(step - 1)
-                for j in range(size):
-                    arriving = 0.0
-                    for i in range(size):
-                        arriving += states[last, i] * transitions[before, voice, i, j]
-                    ahead[j] = arriving
-            here, total = np.uint64(step), 0.0
+                _arrive(size, transitions[np.uint8(voices[step - 1]), voice], states[np.uint64(step - 1)], ahead)
             for j in range(size):
                 ahead[j] *= evidence[here, j]
                 total += ahead[j]
@@ -126,14 +131,25 @@ def _smooth(
             product *= total
             if not 1e-100 < product < 1e100:  # One logarithm serves many steps.
                 log_likelihood, product = log_likelihood + np.log(product), 1.0
-        for j in range(size):
-            backward[j] = 1.0
-        for step in range(stop - 1, first - 1, -1):
+    return log_likelihood + np.log(product)
+
+
+@kernel
+def _backward(
+    fixed: Fixed, transitions: Floats, evidence: Floats, offsets: Ints, voices: Ints, states: Floats, scale: Floats,
+    moves: Floats, count_moves: bool,
+) -> None:  # fmt: skip
+    """Turn the forward pass's states into posteriors, and add up the expected moves, less their transitions."""
+    size = len(fixed) or evidence.shape[1]
+    backward, ahead = np.empty(size), np.empty(size)
+    for sequence in range(len(offsets) - 1):
+        backward[:] = 1.0
+        for step in range(offsets[sequence + 1] - 1, offsets[sequence] - 1, -1):
             here = np.uint64(step)
             for j in range(size):
                 ahead[j] = evidence[here, j] * backward[j] * scale[here]
                 states[here, j] *= backward[j]
-            if step == first:
+            if step == offsets[sequence]:
                 break
             before, voice, last = np.uint8(voices[step - 1]), np.uint8(voices[step]), np.uint64(step - 1)
             for i in range(size):
@@ -141,25 +157,34 @@ def _smooth(
                 for j in range(size):
                     leaving += transitions[before, voice, i, j] * ahead[j]
                 backward[i] = leaving
-                if count_moves:
-                    forward = states[last, i]
-                    for j in range(size):
-                        moves[before, voice, i, j] += forward * ahead[j]
-    return log_likelihood + np.log(product)
+                for j in range(size if count_moves else 0):
+                    moves[before, voice, i, j] += states[last, i] * ahead[j]
+
+
+@inner
+def _trace_back(size: int, best: Floats, arrivals: Floats, voices: Ints, path: Ints) -> None:
+    """Finding each choice again on the way back is cheaper than recording every one on the way out."""
+    for step in range(len(path) - 1, -1, -1):
+        top = -np.inf
+        for i in range(size):
+            score = best[step, i]
+            if step < len(path) - 1:
+                score += arrivals[voices[step], voices[step + 1], path[step + 1], i]
+            if score > top:
+                top, path[step] = score, i
 
 
 @kernel
 def _viterbi(fixed: Fixed, start: Floats, arrivals: Floats, scores: Floats, offsets: Ints, voices: Ints) -> Ints:
     """`arrivals` is the log transitions as [voice, next voice, next state, state]."""
     size = len(fixed) or scores.shape[1]
-    path = np.zeros(len(scores), np.int32)
-    longest = 0
+    path, longest = np.zeros(len(scores), np.int32), 0
     for sequence in range(len(offsets) - 1):
         longest = max(longest, offsets[sequence + 1] - offsets[sequence])
     best = np.empty((longest, size))
     for sequence in range(len(offsets) - 1):
-        first, length = offsets[sequence], offsets[sequence + 1] - offsets[sequence]
-        for step in range(length):
+        first, stop = offsets[sequence], offsets[sequence + 1]
+        for step in range(stop - first):
             here, last = np.uint64(first + step), np.uint64(max(step - 1, 0))
             before, voice = np.uint8(voices[first + max(step - 1, 0)]), np.uint8(voices[here])
             for j in range(size):
@@ -169,16 +194,29 @@ def _viterbi(fixed: Fixed, start: Floats, arrivals: Floats, scores: Floats, offs
                     for i in range(size):
                         top = max(top, best[last, i] + arrivals[before, voice, j, i])
                 best[step, j] = top + scores[here, j]
-        # Finding each choice again on the way back is cheaper than recording every one on the way out.
-        for step in range(length - 1, -1, -1):
-            at, top = first + step, -np.inf
-            for i in range(size):
-                score = best[step, i]
-                if step < length - 1:
-                    score += arrivals[voices[at], voices[at + 1], path[at + 1], i]
-                if score > top:
-                    top, path[at] = score, i
+        _trace_back(size, best, arrivals, voices[first:stop], path[first:stop])
     return path
+
+
+@inner
+def _merge(lists: Floats, gains: Floats, heads: Ints, merged: Floats, came_from: Ints) -> None:
+    """Take the best entries of each state's sorted list, plus that state's gain, noting where each came from."""
+    heads[:] = 0
+    for rank in range(len(came_from)):
+        top, choice = -np.inf, 0
+        for i in range(len(lists)):
+            if lists[i, heads[i]] + gains[i] > top:
+                top, choice = lists[i, heads[i]] + gains[i], i
+        merged[rank], came_from[rank] = top, choice * len(came_from) + heads[choice]
+        heads[choice] += 1
+
+
+@inner
+def _follow_links(came_from: Ints, rank: int, path: Ints) -> None:
+    count, link = came_from.shape[2], came_from[-1, 0, rank]
+    for step in range(len(path) - 1, -1, -1):
+        path[step] = link // count
+        link = came_from[step, link // count, link % count]
 
 
 @kernel
@@ -187,7 +225,7 @@ def _n_best(
 ) -> None:
     """List Viterbi: each state keeps its best partial paths, merged from its predecessors' sorted lists."""
     size, count = scores.shape[1], len(paths)
-    heads = np.zeros(size, np.int64)
+    heads, gains = np.zeros(size, np.int64), np.zeros(size)
     for sequence in range(len(offsets) - 1):
         first, length = offsets[sequence], offsets[sequence + 1] - offsets[sequence]
         if length == 0:
@@ -196,25 +234,13 @@ def _n_best(
         came_from = np.zeros((length + 1, size, count), np.int32)
         for j in range(size):
             best[0, j, 0] = start[voices[first], j] + scores[first, j]
-        for step in range(1, length + 1):  # The last step merges all states into the final list.
-            at, old, new = first + step, (step - 1) % 2, step % 2
-            for j in range(size if step < length else 1):
+        for step in range(1, length):
+            at = first + step
+            for j in range(size):
                 for i in range(size):
-                    heads[i] = 0
-                for rank in range(count):
-                    top, choice = -np.inf, 0
-                    for i in range(size):
-                        score = best[old, i, heads[i]]
-                        if step < length:
-                            score += transitions[voices[at - 1], voices[at], i, j] + scores[at, j]
-                        if score > top:
-                            top, choice = score, i
-                    best[new, j, rank], came_from[step, j, rank] = top, choice * count + heads[choice]
-                    heads[choice] += 1
+                    gains[i] = transitions[voices[at - 1], voices[at], i, j] + scores[at, j]
+                _merge(best[(step - 1) % 2], gains, heads, best[step % 2, j], came_from[step, j])
+        _merge(best[(length - 1) % 2], np.zeros(size), heads, totals[sequence], came_from[length, 0])
         for rank in range(count):
-            totals[sequence, rank] = best[length % 2, 0, rank]
             if totals[sequence, rank] > -np.inf:
-                link = came_from[length, 0, rank]
-                for step in range(length - 1, -1, -1):
-                    paths[rank, first + step] = link // count
-                    link = came_from[step, link // count, link % count]
+                _follow_links(came_from, rank, paths[rank, first : first + length])

@@ -1,10 +1,11 @@
-"""What every method returns, and the budget that it works under."""
+"""The budget that every method works under."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from callgist.arrays import Floats, Ints, row_totals
+from callgist.annotated import Choice
+from callgist.arrays import Ints, row_totals
 from callgist.settings import Summarizing
 from callgist.text.pack import Batch
 
@@ -18,16 +19,6 @@ class Budget(NamedTuple):
     given: bool  # False where the method chooses the length
 
 
-class Choice(NamedTuple):
-    """Parts of utterances, as offsets into the batch's text."""
-
-    parts: Ints  # [part, 4] utterance, start, end and section, in call order
-    offsets: Ints  # [call + 1]
-    reason: Ints  # [call, 3] utterance, start and end; -1 where there is none
-    confidence: Floats  # [call] NaN where the method has none
-    ranking: Ints  # [call, RANKED] utterances, best first, then -1
-
-
 def budget_of(batch: Batch, settings: Summarizing) -> Budget:
     """Return each call's budget."""
     characters = np.full(len(batch.calls), settings.max_chars or UNLIMITED)
@@ -36,3 +27,8 @@ def budget_of(batch: Batch, settings: Summarizing) -> Budget:
     return Budget(
         characters, settings.max_lines or UNLIMITED, bool(settings.ratio or settings.max_lines or settings.max_chars)
     )
+
+
+def same_length(choice: Choice) -> Budget:
+    """Return a budget of as many characters, call by call, as a choice used."""
+    return Budget(row_totals(choice.parts[:, 2] - choice.parts[:, 1], choice.offsets), UNLIMITED, True)

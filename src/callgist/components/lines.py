@@ -7,10 +7,11 @@ A learned cutter proposes boundaries where punctuation is missing. Rules veto an
 import msgspec
 import numpy as np
 
+from callgist.annotated import Annotated
 from callgist.arrays import Bools, Floats, Ints, Ragged, owners, row_totals, sum_rows
 from callgist.schema.names import SECTIONS
 from callgist.chain.crf import Examples, fit_crf, untrained
-from callgist.jit import kernel
+from callgist.jit import inner, kernel
 from callgist.text import flags as F
 from callgist.text.grams import BUCKETS, bucket
 from callgist.text.pack import Batch, Lines
@@ -21,12 +22,18 @@ _JOINED, _CLAUSE_GAP, _WORD_GAP, _BREAK, _SENTENCE, _TURN = range(6)
 _CUT = -0.7  # log odds of a boundary, above which a line is cut inside an utterance
 _KEEP_APART = -2.6  # and above which two utterances of one speaker stay apart
 _SHORTEST, _LONG, _LONGEST = (3, 22, 60)  # tokens; past _LONG the cutter grows keener, and at _LONGEST it must cut
+_LONGEST_PUNCTUATED = 45  # tokens a full stop; with fewer stops, an utterance is read as having none
 _WIDTH = 9
 
 
 class Cutter(msgspec.Struct):
     vocabulary: Vocabulary
     weights: np.ndarray  # [bucket, 1] log odds of a boundary
+
+
+def add_lines(annotated: Annotated, cutter: Cutter | None) -> None:
+    """Reads the batch. Sets `lines`."""
+    annotated.lines = cut(annotated.batch, cutter)
 
 
 def cut(batch: Batch, cutter: Cutter | None) -> Lines:
@@ -48,6 +55,39 @@ def _features(batch: Batch, vocabulary: Vocabulary, gaps: Ints, aside: Bools) ->
     return places, Ragged(values, np.arange(0, len(values) + 1, _WIDTH))
 
 
+@inner
+def _only_listens(flags: Ints, shape: Ints, first: int, stop: int) -> bool:
+    listens = stop - first <= 2
+    for token in range(first, stop if listens else first):
+        listens &= flags[token] & F.BACKCHANNEL != 0 or shape[token] & F.BRACKETED != 0
+    return listens
+
+
+@inner
+def _is_abbreviated(flags: Ints, shape: Ints, token: int) -> bool:
+    """Whether the dot before a token ends "Dr.", an initial or the "Feb." of a date, and not a sentence."""
+    before, runs_on = flags[token - 1], not shape[token] & F.CAPITAL
+    shortened = before & (F.ABBREVIATION | F.LETTER) or before & F.SHORT_FORM and runs_on
+    return bool(shape[token] & F.AFTER_DOT and shortened)
+
+
+@inner
+def _gaps_inside(flags: Ints, shape: Ints, first: int, stop: int, gaps: Ints) -> None:
+    stops = 0
+    for token in range(first, stop):
+        stops += shape[token] & F.BEFORE_STOP != 0
+    punctuated = stop - first < _LONGEST_PUNCTUATED * stops
+    for token in range(first + 1, stop):
+        if shape[token] & F.AFTER_STOP and not _is_abbreviated(flags, shape, token):
+            gaps[token] = _SENTENCE
+        elif shape[token] & F.GLUED:
+            continue
+        elif not punctuated:
+            gaps[token] = _WORD_GAP
+        elif shape[token] & F.AFTER_COMMA or flags[token] & F.JOINER:
+            gaps[token] = _CLAUSE_GAP
+
+
 @kernel
 def _find_gaps(flags: Ints, shape: Ints, tokens: Ints, speaker: Ints, calls: Ints) -> tuple[Ints, Bools]:
     """Classify the gap before each token, and find the back-channels that interrupt a sentence."""
@@ -56,31 +96,16 @@ def _find_gaps(flags: Ints, shape: Ints, tokens: Ints, speaker: Ints, calls: Int
         talking, last = -1, -1  # the speaker who holds the floor, and their latest token
         for utterance in range(calls[call], calls[call + 1]):
             first, stop = tokens[utterance], tokens[utterance + 1]
-            stops, listening = 0, stop - first <= 2
-            for token in range(first, stop):
-                stops += shape[token] & F.BEFORE_STOP != 0
-                listening &= flags[token] & F.BACKCHANNEL != 0 or shape[token] & F.BRACKETED != 0
             if first == stop:
                 continue
             unfinished = last >= 0 and not shape[last] & F.BEFORE_STOP
             resumes = utterance + 1 < calls[call + 1] and speaker[utterance + 1] == talking
-            if listening and unfinished and resumes and speaker[utterance] != talking and last == first - 1:
-                for token in range(first, stop):
-                    aside[token] = True
+            interrupts = unfinished and resumes and speaker[utterance] != talking and last == first - 1
+            if interrupts and _only_listens(flags, shape, first, stop):
+                aside[first:stop] = True
                 continue
             gaps[first] = _TURN if speaker[utterance] != talking else _BREAK if unfinished else _SENTENCE
-            punctuated = stops > 0 and stop - first < 45 * stops
-            for token in range(first + 1, stop):
-                before = flags[token - 1]
-                shortened = shape[token] & F.AFTER_DOT and before & (F.ABBREVIATION | F.LETTER)
-                if shape[token] & F.AFTER_STOP and not shortened:
-                    gaps[token] = _SENTENCE
-                elif shape[token] & F.GLUED:
-                    continue
-                elif not punctuated:
-                    gaps[token] = _WORD_GAP
-                elif shape[token] & F.AFTER_COMMA or flags[token] & F.JOINER:
-                    gaps[token] = _CLAUSE_GAP
+            _gaps_inside(flags, shape, first, stop, gaps)
             talking, last = speaker[utterance], stop - 1
     return gaps, aside
 

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from callgist.annotated import Annotated, Choice, DomainReading
 from callgist.arrays import Floats, Ints, offsets_of, owners
-from callgist.papers.cshmm.counts import WordCounts, log_ratio
-from callgist.papers.cshmm.model import DomainModel, DomainReading
+from callgist.papers.cshmm.counts import WordCounts, domain_numbers, log_ratio
+from callgist.papers.cshmm.model import DomainModel
 from callgist.papers.intent.voting import IntentModel
-from callgist.components.choice import RANKED, UNLIMITED, Budget, Choice
+from callgist.components.choice import RANKED, UNLIMITED, Budget
 from callgist.papers.coverage import best_cover, greedy_cover
-from callgist.components.scorers.targets import DETAIL, REASON
+from callgist.schema.names import DETAIL, REASON
 from callgist.text import flags as F
 from callgist.text.pack import Batch
 
@@ -40,10 +41,11 @@ def _each_call(batch: Batch, pick: Callable[[int, slice], _Picked]) -> Choice:
         ranking[call, : len(top)], reasons = top, top[: picked.reasons].tolist()
         if reasons and ends[top[0]] > starts[top[0]]:
             reason[call] = top[0], starts[top[0]], ends[top[0]]
-        chosen = [u for u in sorted(part.start + own for own in picked.chosen) if ends[u] > starts[u]]
+        chosen = [u for u in sorted(part.start + place for place in picked.chosen) if ends[u] > starts[u]]
         parts += [(u, starts[u], ends[u], REASON if u in reasons else DETAIL) for u in chosen]
         counts.append(len(chosen))
-    return Choice(np.array(parts, np.int64).reshape(-1, 4), offsets_of(counts), reason, np.full(calls, np.nan), ranking)
+    unknown = np.full(calls, np.nan)
+    return Choice(np.array(parts, np.int64).reshape(-1, 4), offsets_of(counts), reason, ranking, unknown, unknown)
 
 
 def _within(order: Ints, lengths: Ints, characters: int, lines: int) -> list[int]:
@@ -87,7 +89,7 @@ def intent(batch: Batch, budget: Budget, model: IntentModel) -> Choice:
         return _Picked(_within(order, batch.lengths[part], budget.characters[call], lines), order, reasons)
 
     choice = _each_call(batch, pick)
-    return choice._replace(confidence=np.append(model.marginals(batch), np.nan)[choice.reason[:, 0]])
+    return choice._replace(reason_confidence=np.append(model.marginals(batch), np.nan)[choice.reason[:, 0]])
 
 
 def _holdings(batch: Batch, part: slice) -> tuple[Ints, Ints, Ints, Ints]:
@@ -131,7 +133,7 @@ def domain_dictionary(batch: Batch, budget: Budget, known: WordCounts, domain: I
     domain is unknown (-1) is itself contrasted with the training calls.
     """
     number, everywhere = known.stems.number(batch.word_stems), known.counts.sum(axis=0)
-    contrasts = {own: known.contrast(own) for own in set(domain.tolist()) if own >= 0}
+    contrasts = {place: known.contrast(place) for place in set(domain.tolist()) if place >= 0}
 
     def weigh(call: int, counts: Ints, examples: Ints) -> Floats:
         if domain[call] >= 0:
@@ -142,7 +144,7 @@ def domain_dictionary(batch: Batch, budget: Budget, known: WordCounts, domain: I
     return _cover(batch, budget, weigh)
 
 
-def class_speaker(batch: Batch, budget: Budget, model: DomainModel, reading: DomainReading) -> Choice:
+def class_speaker(batch: Batch, budget: Budget, model: DomainModel, reading: DomainReading, others_weight: float = OTHERS_WEIGHT) -> Choice:
     """Higashinaka et al.: the utterances that Viterbi gives to the call's domain.
 
     Under a budget, it covers the call's words instead, each weighing its count times the posterior that its
@@ -155,9 +157,24 @@ def class_speaker(batch: Batch, budget: Budget, model: DomainModel, reading: Dom
             return _callers_first(np.flatnonzero(decoded[part]), batch.role[part])
         utterance, word, counts, _ = _holdings(batch, part)
         role = batch.role[part]
-        worth = reading.particular[part] * np.where(role == F.CALLER, 1, OTHERS_WEIGHT)
+        worth = reading.particular[part] * np.where(role == F.CALLER, 1, others_weight)
         offsets = utterance.searchsorted(np.arange(len(role) + 1))
         values = worth[utterance] * counts[word]
         return _callers_first(greedy_cover(offsets, word, values, *_costs(batch, budget, call, part)), role)
 
     return _each_call(batch, pick)
+
+
+def choose_utterances(
+    annotated: Annotated, method: str, budget: Budget, intent_model: IntentModel | None, domains: DomainModel | None,
+    counts: WordCounts | None,
+) -> Choice:  # fmt: skip
+    """Reads the batch, `domains` and `domain_names`. Where a method's model is missing, its baseline stands in."""
+    batch = annotated.batch
+    if method == "intent" and intent_model:
+        return intent(batch, budget, intent_model)
+    if method == "cshmm" and domains:
+        return class_speaker(batch, budget, domains, annotated.domains)
+    if method == "dd" and counts:
+        return domain_dictionary(batch, budget, counts, domain_numbers(annotated.domain_names, counts.domains if domains else []))
+    return lead(batch, budget) if method in ("lead", "intent") else term_frequency(batch, budget)

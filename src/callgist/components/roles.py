@@ -3,7 +3,8 @@
 import msgspec
 import numpy as np
 
-from callgist.arrays import Floats, Ints, Ragged, take_rows
+from callgist.annotated import Annotated
+from callgist.arrays import Floats, Ints, Ragged, softmax, take_rows
 from callgist.chain.crf import Crf, Examples, fit_crf, untrained
 from callgist.chain.inference import Chain, Steps, viterbi
 from callgist.text.pack import Lines
@@ -14,6 +15,7 @@ from callgist.text.vocabulary import Vocabulary
 
 _CHANGE_IN_UTTERANCE = 0.25  # the weight of a change of speaker between two lines of one unlabelled utterance
 _SYSTEM_BIAS = 1.0  # Against calling a person a phone menu, whose words are never summarised.
+_OVERRULES = 0.85  # how sure the network must be of a line's role, to overrule its speaker's
 
 
 class RoleModel(msgspec.Struct):
@@ -25,10 +27,12 @@ class RoleModel(msgspec.Struct):
         return self.crf.scores(words_and_pairs(self.vocabulary.number(batch.forms), batch.tokens.word, offsets))
 
 
-def cast_speakers(batch: Batch, lines: Lines, model: RoleModel | None) -> tuple[Batch, Lines]:
-    """Give a role to each labelled speaker who has none. What has no label stays unknown."""
-    if not (batch.role == F.UNKNOWN).any():
-        return batch, lines
+def cast_speakers(annotated: Annotated, model: RoleModel | None) -> None:
+    """Give a role to each labelled speaker who has none, and set `unlabelled` for the rest, who stay unknown."""
+    batch, lines = annotated.batch, annotated.lines
+    annotated.unlabelled = batch.role == F.UNKNOWN
+    if not annotated.unlabelled.any():
+        return
     scores = _line_scores(batch, lines, model)
     role, labelled = batch.role.copy(), np.array([label is not None for label in batch.labels])[batch.speaker]
     for call in np.unique(batch.call_of[(role == F.UNKNOWN) & labelled]):
@@ -43,15 +47,30 @@ def cast_speakers(batch: Batch, lines: Lines, model: RoleModel | None) -> tuple[
         roles = role[part][first]
         roles[members] = _cast(totals[members], roles[members], roles[~named])
         role[part] = roles[which]
-    return batch.with_roles(role), lines._replace(role=role[lines.utterance])
+    annotated.batch, annotated.lines = batch.with_roles(role), lines._replace(role=role[lines.utterance])
+    annotated.unlabelled = role == F.UNKNOWN
 
 
-def follow_turns(batch: Batch, lines: Lines, model: RoleModel | None) -> tuple[Batch, Lines]:
+def follow_turns(annotated: Annotated, model: RoleModel | None) -> None:
     """Give a role to each line that still has none, and to its utterance."""
-    if not (batch.role == F.UNKNOWN).any():
-        return batch, lines
-    lines = lines._replace(role=_decode(lines, _line_scores(batch, lines, model), model).astype(np.int8))
-    return batch.with_roles(np.where(batch.role == F.UNKNOWN, utterance_roles(batch, lines), batch.role)), lines
+    if annotated.unlabelled.any():
+        lines = annotated.lines
+        _set_line_roles(annotated, _decode(lines, _line_scores(annotated.batch, lines, model), model))
+
+
+def follow_network(annotated: Annotated) -> None:
+    """Give each line the role that the network hears, where it has none or its speaker's is plainly wrong."""
+    assert annotated.network is not None
+    stated, chances = annotated.lines.role, softmax(annotated.network.roles)
+    annotated.heard_roles = True
+    overruled = (chances.max(axis=1, initial=0) > _OVERRULES) & (stated != F.SYSTEM)
+    _set_line_roles(annotated, np.where((stated == F.UNKNOWN) | overruled, chances.argmax(axis=1), stated))
+
+
+def _set_line_roles(annotated: Annotated, role: Ints) -> None:
+    batch, lines = annotated.batch, annotated.lines._replace(role=role.astype(np.int8))
+    annotated.lines = lines
+    annotated.batch = batch.with_roles(np.where(annotated.unlabelled, utterance_roles(batch, lines), batch.role))
 
 
 def utterance_roles(batch: Batch, lines: Lines) -> Ints:

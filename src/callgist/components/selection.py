@@ -1,242 +1,253 @@
-"""Chooses `auto`'s lines greedily: the best of each section first, then whatever adds new words."""
+"""Chooses lines by their scores: the best of each section first, then whatever adds new words."""
 
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
-from callgist.arrays import Bools, Floats, Ints, sigmoid
-from callgist.jit import kernel
-from callgist.components.choice import RANKED, Budget, Choice
-from callgist.text.pack import Lines
-from callgist.components.routine import usable_lines
-from callgist.components.scorers.targets import DETAIL, FOLLOW_UP, OUTCOME, PICKED, REASON
+from callgist.annotated import Annotated, Choice
+from callgist.arrays import Bools, Floats, Ints, owners, sigmoid
+from callgist.components.choice import Budget
+from callgist.components.extents import END, START, UTTERANCE, Extents, extents_of
+from callgist.components.ranking import evidence_for, rank_reasons
+from callgist.components.routine import glitched_lines, usable_lines
+from callgist.components.scorers import Scorer, Thresholds
+from callgist.jit import inner, kernel
+from callgist.schema.names import DETAIL, FOLLOW_UP, OUTCOME, PICKED, REASON
 from callgist.text import flags as F
-from callgist.text.pack import Batch
-from callgist.text.tokens import code_points
 
-# For reason, detail, outcome and follow-up: the probability that opens a section, and that adds to it.
-_OPENS = (0.06, 0.25, 0.15, 0.25)
-_ADDS = (0.45, 0.45, 0.55, 0.62)
-_BRIEF_LINES, _OPENS_BRIEF = 3, 0.003  # A message that nobody answers lacks the best sign of a reason.
-_COMPLETES = 0.25  # enough for the rest of a sentence that is already in
-_SECTION_LINES, _MOST_LINES, _FEWEST_LINES = 3, 8, 4
-_FILLS_SHORT, _FILLS_BUDGET = 0.06, 0.02  # the least that a line needs, to fill a short summary or a budget
+_BRIEF_LINES = 3
 _NEW_SHARE = 0.34  # of a line's words, not to count as a repeat
+_ANYWHERE = PICKED  # the column, after the sections', for what any of them holds
+_NONE = -1
 
 
-class _Text(NamedTuple):
-    points: Ints
-    flags: Ints
-    shape: Ints
-    start: Ints
-    end: Ints
-    substance: Ints
-    tokens: Ints  # [utterance + 1]
-    characters: Ints  # [utterance + 1]
-    speaker: Ints
+class Evidence(NamedTuple):
+    """What each confidence is computed from, as `Calibration` weighs it."""
+
+    reason: Floats  # [call, 3]
+    outcome: Floats  # [call, 3] NaN where no outcome was chosen
+    outcome_line: Ints  # [call] the chosen line that it is about, or -1
 
 
-def select(
-    batch: Batch, lines: Lines, substance: Ints, logits: Floats, budget: Budget, picks: float = 0.0
-) -> tuple[Choice, Floats]:
-    """Return the choice, with no confidence yet, and [call, 3] what a confidence is computed from.
+class _Candidates(NamedTuple):
+    """The lines that could be chosen, in call order."""
 
-    With `picks`, the summary imitates those of the user's own people, and has about that many lines.
-    """
-    tokens = batch.tokens
-    text = _Text(
-        code_points(batch.text), batch.token_flags, tokens.shape, tokens.start, tokens.end, substance,
-        tokens.offsets, batch.characters, batch.speaker,
+    line: Ints
+    chances: Floats  # [candidate, SCORED]
+    worth: Floats
+    by_worth: Ints  # the candidates, each call's worthiest first
+    continues: Bools  # [candidate + 1] whether it goes on with the sentence of the candidate before
+    parts: Ints  # how many lines of the summary it would take
+    characters: Ints
+    first_token: Ints
+    stop_token: Ints
+    flags: Ints  # [token]
+    substance: Ints  # [token]
+
+
+class _Basket(NamedTuple):
+    """What has been chosen. All but `section` describe the call in hand."""
+
+    section: Ints  # [candidate] or _NONE
+    covered: Ints  # [stem, section + 1] the call in which it was last used
+    held: Ints  # [section + 1] lines
+    negated: Bools  # [section] whether its latest line denies something
+    spare: Ints  # [call] characters
+
+
+class _Call(NamedTuple):
+    number: int
+    first: int  # its candidates
+    stop: int
+    reason: int  # the best candidate, or _NONE
+    room: int  # lines
+    strict: bool  # whether even a first line must fit the room
+
+
+def select(annotated: Annotated, scorer: Scorer, budget: Budget) -> tuple[Choice, Evidence]:
+    """Reads `lines` and `scores`. With `scorer.picks`, the summary imitates those of the user's own people."""
+    lines, logits, thresholds = annotated.lines, annotated.scores.sections, scorer.thresholds
+    chances, usable = sigmoid(logits), usable_lines(annotated)
+    if thresholds.drops_glitches:
+        usable &= ~glitched_lines(annotated)
+    if scorer.picks:  # Their people know best.
+        usable |= (lines.role != F.SYSTEM) & (chances[:, PICKED] > thresholds.adds[DETAIL])
+    best, ranking, for_reason = rank_reasons(annotated, usable, thresholds.earlier_reason)
+    least = np.where(np.diff(lines.offsets) <= _BRIEF_LINES, thresholds.opens_brief, thresholds.opens[REASON])
+    best[sigmoid(for_reason[:, 0]) < least] = _NONE
+
+    candidates, extents = _candidates(annotated, chances, usable, best, scorer)
+    offsets, reasons = candidates.line.searchsorted(lines.offsets), np.where(best < 0, _NONE, candidates.line.searchsorted(best))
+    basket = _Basket(
+        np.full(len(candidates.line) + 1, _NONE, np.int8), np.full((len(annotated.batch.flags), _ANYWHERE + 1), _NONE),
+        np.zeros(_ANYWHERE + 1, np.int64), np.zeros(_ANYWHERE, bool), budget.characters.copy(),
     )  # fmt: skip
-    chances = sigmoid(logits)
-    worth = chances[:, PICKED] if picks else np.maximum(chances[:, :PICKED].max(axis=1), chances[:, PICKED] / 2)
-    usable = usable_lines(lines, text.flags, text.shape, substance)
-    usable |= bool(picks) & (lines.role != F.SYSTEM) & (chances[:, PICKED] > _ADDS[DETAIL])  # Their people know best.
-    candidates = np.flatnonzero(usable & ((worth > _FILLS_BUDGET) | (chances[:, REASON] > _OPENS[REASON])))
-    call = lines.offsets.searchsorted(candidates, "right")
-    candidates = candidates[np.lexsort((-worth[candidates], call))]
-    best, ranking, evidence = _rank(text, lines, logits, usable)
-    least = np.where(np.diff(lines.offsets) <= _BRIEF_LINES, _OPENS_BRIEF, _OPENS[REASON])
-    best[sigmoid(evidence[:, 0]) < least] = -1
-    section, spare = _choose(
-        text, lines, chances, worth, candidates, call.searchsorted(np.arange(len(best) + 1), "right"), best,
-        budget, ceil(picks), len(batch.flags),
-    )  # fmt: skip
-    parts, offsets, reason = _write(text, lines, section, best, spare)
-    return Choice(parts, offsets, reason, np.full(len(best), np.nan), ranking), evidence
+    _choose(candidates, basket, offsets, reasons, budget.lines, budget.given, ceil(scorer.picks), thresholds)
+
+    parts, part_offsets, reason = _write(candidates.continues, extents, basket.section, offsets, reasons, basket.spare)
+    outcomes = np.full(len(logits), -np.inf)
+    chosen = candidates.line[basket.section[:-1] == OUTCOME]
+    outcomes[chosen] = logits[chosen, OUTCOME]
+    evidence = Evidence(for_reason, *evidence_for(outcomes, lines.offsets))
+    confidences = map(_confidence, evidence, (scorer.calibration.reason, scorer.calibration.outcome))
+    return Choice(parts, part_offsets, reason, ranking, *confidences), evidence
 
 
-@kernel
-def _parts(text: _Text, lines: Lines, line: int, out: Ints) -> int:
-    """Write the line's share of each utterance as (utterance, start, end, tokens), and return how many."""
-    first, stop, utterance = lines.tokens[line], lines.tokens[line + 1], lines.utterance[line]
-    speaker, count = text.speaker[utterance], 0
-    while first < stop - 2 and (text.flags[first] & F.LEAD or text.shape[first] & F.BRACKETED):
-        literal = text.flags[first] & F.COURTESY and text.flags[first + 1] & F.FUNCTION == 0  # "right side"
-        if literal and not text.shape[first + 1] & F.AFTER_COMMA and not text.flags[first + 1] & F.FILLER:
-            break
-        first += 1
-    while stop > first + 2 and text.flags[stop - 1] & F.LEAD and text.flags[stop - 1] & F.FUNCTION:
-        if text.shape[stop - 1] & F.BEFORE_STOP:  # "I hope so."
-            break
-        stop -= 1
-    while utterance < len(text.speaker) and text.tokens[utterance] < stop and count < len(out):
-        low, high = max(first, text.tokens[utterance]), min(stop, text.tokens[utterance + 1])
-        if low < high and text.speaker[utterance] == speaker:
-            # Take in a currency sign or a quotation mark before, and a full stop after.
-            start, end = np.int64(text.start[low]), np.int64(text.end[high - 1])
-            opens, closes = low == text.tokens[utterance], high == text.tokens[utterance + 1]
-            floor = text.characters[utterance] if opens else text.end[low - 1]
-            ceiling = text.characters[utterance + 1] - 1 if closes else text.start[high]
-            while start > floor and text.points[start - 1] > 32:
-                start -= 1
-            if start == floor and not opens:
-                start = text.start[low]
-            while end < ceiling and text.points[end] > 32 and (closes or text.points[end] != 44):
-                end += 1
-            out[count, 0], out[count, 1], out[count, 2], out[count, 3] = utterance, start, end, high - low
-            count += 1
-        utterance += 1
-    return count
+def _confidence(evidence: Floats, weights: list[float] | None) -> Floats:
+    return sigmoid((evidence * (weights or np.nan)).sum(axis=1))
 
 
-@kernel
-def _longest(parts: Ints, count: int) -> int:
-    best = 0
-    for part in range(count):
-        best = part if parts[part, 3] > parts[best, 3] else best
-    return best
-
-
-@kernel
-def _rank(text: _Text, lines: Lines, logits: Floats, usable: Bools) -> tuple[Ints, Ints, Floats]:
-    """Return each call's best reason line, its best utterances, and the evidence for a confidence."""
-    calls = len(lines.offsets) - 1
-    best, ranking = np.full(calls, -1, np.int64), np.full((calls, RANKED), -1, np.int64)
-    evidence, scores, parts = np.ones((calls, 3)), np.empty(RANKED), np.empty((64, 4), np.int64)
-    for call in range(calls):
-        for rank in range(RANKED):
-            scores[rank] = -np.inf
-        taken = 0.0  # Once a likely reason has been given, a later one must be likelier to come first.
-        for line in range(lines.offsets[call], lines.offsets[call + 1]):
-            score = logits[line, REASON] + taken - (0 if usable[line] else 20)
-            if usable[line] and logits[line, REASON] > -4:
-                taken += 2 * np.log(1 - 0.5 / (1 + np.exp(-logits[line, REASON])))
-            if score <= scores[RANKED - 1]:
-                continue
-            utterance = parts[_longest(parts, _parts(text, lines, line, parts)), 0]
-            rank = 0
-            while rank < RANKED - 1 and ranking[call, rank] != utterance:
-                rank += 1
-            if score > scores[rank]:
-                while rank and scores[rank - 1] < score:
-                    scores[rank], ranking[call, rank] = scores[rank - 1], ranking[call, rank - 1]
-                    rank -= 1
-                scores[rank], ranking[call, rank] = score, utterance
-                best[call] = line if rank == 0 else best[call]
-        evidence[call, 0] = max(scores[0], -30.0)
-        evidence[call, 1] = min(evidence[call, 0] - scores[1], 6.0)
-    return best, ranking, evidence
+def _candidates(
+    annotated: Annotated, chances: Floats, usable: Bools, best: Ints, scorer: Scorer
+) -> tuple[_Candidates, Extents]:
+    lines, thresholds = annotated.lines, scorer.thresholds
+    worth = chances[:, PICKED] if scorer.picks else np.maximum.reduce([*chances.T[:PICKED], chances[:, PICKED] / 2])
+    possible = usable & ((worth > thresholds.fills_budget) | (chances[:, REASON] > thresholds.opens[REASON]))
+    possible[best[best >= 0]] = True
+    line = np.flatnonzero(possible)
+    extents = extents_of(annotated, line)
+    return _Candidates(
+        line, chances[line], worth[line], np.lexsort((-worth[line], owners(lines.offsets)[line])),
+        np.append(lines.continues[line] & (np.diff(line, prepend=-2) == 1), False), np.diff(extents.offsets),
+        extents.characters, lines.tokens[line], lines.tokens[line + 1], annotated.batch.token_flags, annotated.substance,
+    ), extents  # fmt: skip
 
 
 @kernel
 def _choose(
-    text: _Text, lines: Lines, chances: Floats, worth: Floats, candidates: Ints, offsets: Ints, best: Ints,
-    budget: Budget, picks: int, stems: int,
-) -> tuple[Ints, Ints]:  # fmt: skip
-    """Return each line's section or -1, and the characters that each call has to spare."""
-    section, spare = np.full(len(lines.role), -1, np.int8), budget.characters.copy()
-    covered = np.full((stems, 5), -1, np.int64)  # the call in which each section, or any, last used a stem
-    held, negated, parts = np.zeros(4, np.int64), np.zeros(5, np.bool_), np.empty((64, 4), np.int64)
-    for call in range(len(best)):
-        first, stop, used = offsets[call], offsets[call + 1], 0
-        room = budget.lines if budget.given else picks if picks else _MOST_LINES
-        for own in range(5):
-            held[own % 4], negated[own] = 0, False
-        # Steps 0 to 3 open the sections. Then come a pass that adds to them, and one that fills.
-        for step in range(4 + 2 * (stop - first)):
-            line, own = -1, DETAIL
-            if step == 0 and not (picks and best[call] >= 0 and worth[best[call]] < _COMPLETES):
-                line, own = best[call], REASON
-            elif 0 < step < 4 and not picks:
-                own = (OUTCOME, FOLLOW_UP, DETAIL)[step - 1]
-                top = _OPENS[own] if best[call] >= 0 else 0.6
-                for place in range(first, stop):
-                    other = candidates[place]
-                    rival = max(chances[other, OUTCOME], chances[other, FOLLOW_UP], chances[other, REASON])
-                    if section[other] < 0 and chances[other, own] > max(top, rival * (1 if own == DETAIL else 0.5)):
-                        line, top = other, chances[other, own]
-            elif step >= 4 and (best[call] >= 0 or picks):
-                line = candidates[first + (step - 4) % (stop - first)]
-                for other in range(4):
-                    own = other if chances[line, other] > chances[line, own] else own
-                completes = lines.continues[line] and section[line - 1] == own
-                completes |= line + 1 < len(section) and lines.continues[line + 1] and section[line + 1] == own
-                needed = _COMPLETES if completes else _ADDS[own]
-                belongs = chances[line, own] >= needed and (held[own] < _SECTION_LINES or completes)
-                if step - 4 < stop - first and not picks:
-                    line = line if belongs else -1
-                elif picks or budget.given or (used < _FEWEST_LINES and worth[line] > _FILLS_SHORT):
-                    own = own if picks and belongs else DETAIL
-                else:
-                    line = -1
-            if line < 0 or section[line] >= 0:
-                continue
-            words = new = denies = 0
-            for token in range(lines.tokens[line], lines.tokens[line + 1]):
-                stem = text.substance[token]
-                denies |= text.flags[token] & F.NEGATION != 0
-                if stem >= 0:
-                    words += 1
-                    new += covered[stem, 4 if own == DETAIL else own] != call
-            # "I've refunded it" repeats no words of "I can't refund it", and answers "refund it" with none new.
-            flips = own != DETAIL and held[own] > 0 and denies != negated[own] and held[own] == 1
-            if new < _NEW_SHARE * words and not flips:
-                continue
-            count, size = _parts(text, lines, line, parts), 0
-            for part in range(count):
-                size += parts[part, 2] - parts[part, 1]
-            if size > spare[call] or used + count > room and (budget.given or used > 0):
-                continue
-            if held[own] and held[own] + count > _SECTION_LINES and own in (OUTCOME, FOLLOW_UP):
-                continue
-            section[line], spare[call], used = own, spare[call] - size, used + count
-            held[own], negated[own] = held[own] + count, denies
-            for token in range(lines.tokens[line], lines.tokens[line + 1]):
-                if text.substance[token] >= 0:
-                    covered[text.substance[token], own] = covered[text.substance[token], 4] = call
-    return section, spare
+    candidates: _Candidates, basket: _Basket, offsets: Ints, reasons: Ints, lines: int, budgeted: bool, picks: int,
+    thresholds: Thresholds,
+) -> None:  # fmt: skip
+    """The order of these steps is the order in which lines outlast a budget."""
+    room = lines if budgeted else picks if picks else thresholds.most_lines
+    for number in range(len(reasons)):
+        call = _Call(number, offsets[number], offsets[number + 1], reasons[number], room, budgeted)
+        basket.held[:], basket.negated[:] = 0, False
+        if call.reason >= 0 and not (picks and candidates.worth[call.reason] < thresholds.completes):
+            _take(candidates, basket, call, call.reason, REASON, thresholds)
+        if not picks:
+            _open_sections(candidates, basket, call, thresholds)
+        if not picks and call.reason >= 0:
+            _add_to_sections(candidates, basket, call, thresholds)
+            _answer_requests(candidates, basket, call, thresholds)
+        if picks or call.reason >= 0:
+            _fill(candidates, basket, call, picks > 0, thresholds)
+
+
+@inner
+def _best_for(chances: Floats, chosen: Ints, first: int, stop: int, section: int, least: float, rivalry: float) -> int:
+    """Return the free candidate that scores highest for a section, of those that no other section claims."""
+    best = _NONE
+    for other in range(first, stop):
+        rival = max(chances[other, OUTCOME], chances[other, FOLLOW_UP], chances[other, REASON])
+        if chosen[other] < 0 and chances[other, section] > max(least, rival * (1 if section == DETAIL else rivalry)):
+            best, least = other, chances[other, section]
+    return best
+
+
+@inner
+def _open_sections(candidates: _Candidates, basket: _Basket, call: _Call, thresholds: Thresholds) -> None:
+    for section in (OUTCOME, FOLLOW_UP, DETAIL):
+        least = thresholds.opens[section] if call.reason >= 0 else thresholds.opens_with_no_reason
+        best = _best_for(candidates.chances, basket.section, call.first, call.stop, section, least, thresholds.rivalry)
+        if best >= 0:
+            _take(candidates, basket, call, best, section, thresholds)
+
+
+@inner
+def _section_for(chances: Floats, continues: Bools, chosen: Ints, held: Ints, line: int, thresholds: Thresholds) -> int:
+    """Return the section that a candidate belongs in, beside what is there already, or _NONE."""
+    section = DETAIL
+    for other in range(PICKED):
+        section = other if chances[line, other] > chances[line, section] else section
+    completes = continues[line] and chosen[line - 1] == section or continues[line + 1] and chosen[line + 1] == section
+    needed = thresholds.completes if completes else thresholds.adds[section]
+    belongs = chances[line, section] >= needed and (held[section] < thresholds.section_lines or completes)
+    return section if belongs else _NONE
+
+
+@inner
+def _add_to_sections(candidates: _Candidates, basket: _Basket, call: _Call, thresholds: Thresholds) -> None:
+    chances, continues, chosen, held = candidates.chances, candidates.continues, basket.section, basket.held
+    for line in candidates.by_worth[call.first : call.stop]:
+        section = _section_for(chances, continues, chosen, held, line, thresholds)
+        if section >= 0:
+            _take(candidates, basket, call, line, section, thresholds)
+
+
+@inner
+def _answer_requests(candidates: _Candidates, basket: _Basket, call: _Call, thresholds: Thresholds) -> None:
+    """Give each request that stands with no outcome the best one said before the next request."""
+    chosen, waiting = basket.section, _NONE
+    for line in range(call.first, call.stop + 1):
+        if waiting >= 0 and (line == call.stop or chosen[line] == REASON):
+            best = _best_for(candidates.chances, chosen, waiting, line, OUTCOME, thresholds.answers, thresholds.rivalry)
+            if best >= 0:
+                _take(candidates, basket, call, best, OUTCOME, thresholds)
+        if line < call.stop and chosen[line] in (REASON, OUTCOME):
+            waiting = line if chosen[line] == REASON else _NONE
+
+
+@inner
+def _fill(candidates: _Candidates, basket: _Basket, call: _Call, picks: bool, thresholds: Thresholds) -> None:
+    """Use the room that a budget or a very short summary leaves."""
+    chances, continues, chosen, held = candidates.chances, candidates.continues, basket.section, basket.held
+    for line in candidates.by_worth[call.first : call.stop]:
+        short = held[_ANYWHERE] < thresholds.fewest_lines and candidates.worth[line] > thresholds.fills_short
+        if picks or call.strict or short:
+            section = _section_for(chances, continues, chosen, held, line, thresholds) if picks else _NONE
+            _take(candidates, basket, call, line, DETAIL if section < 0 else section, thresholds)
+
+
+@inner
+def _take(candidates: _Candidates, basket: _Basket, call: _Call, line: int, section: int, thresholds: Thresholds) -> None:
+    """Put a candidate in a section, if it fits and says something new."""
+    held, count = basket.held, candidates.parts[line]
+    no_room = held[_ANYWHERE] + count > call.room and (call.strict or held[_ANYWHERE] > 0)
+    crowded = held[section] and held[section] + count > thresholds.section_lines and section in (OUTCOME, FOLLOW_UP)
+    if basket.section[line] >= 0 or no_room or crowded or candidates.characters[line] > basket.spare[call.number]:
+        return
+    tokens, substance = range(candidates.first_token[line], candidates.stop_token[line]), candidates.substance
+    words = new = denies = 0
+    for token in tokens:
+        denies |= candidates.flags[token] & F.NEGATION != 0
+        if substance[token] >= 0:
+            words += 1
+            new += basket.covered[substance[token], _ANYWHERE if section == DETAIL else section] != call.number
+    # "I've refunded it" repeats no words of "I can't refund it", and answers "refund it" with none new.
+    flips = section != DETAIL and held[section] == 1 and denies != basket.negated[section]
+    if new < _NEW_SHARE * words and not flips:
+        return
+    basket.section[line], basket.negated[section] = section, denies
+    basket.spare[call.number] -= candidates.characters[line]
+    held[section], held[_ANYWHERE] = held[section] + count, held[_ANYWHERE] + count
+    for token in tokens:
+        if substance[token] >= 0:
+            basket.covered[substance[token], section] = basket.covered[substance[token], _ANYWHERE] = call.number
 
 
 @kernel
-def _write(text: _Text, lines: Lines, section: Ints, best: Ints, spare: Ints) -> tuple[Ints, Ints, Ints]:
+def _write(
+    continues: Bools, extents: Extents, section: Ints, offsets: Ints, reasons: Ints, spare: Ints
+) -> tuple[Ints, Ints, Ints]:
     """Turn chosen lines into parts of utterances, joining the clauses of a sentence where the budget allows."""
-    written = np.empty((len(section) + len(text.speaker), 4), np.int64)
-    offsets, reason = np.zeros(len(best) + 1, np.int64), np.full((len(best), 3), -1, np.int64)
-    parts, count = np.empty((64, 4), np.int64), 0
-    for call in range(len(best)):
-        main = -1
-        for line in range(lines.offsets[call], lines.offsets[call + 1]):
-            if section[line] < 0 and line != best[call]:
-                continue
-            found = _parts(text, lines, line, parts)
-            longest = _longest(parts, found) if line == best[call] else -1
-            for part in range(found):
-                if section[line] >= 0:
-                    joins = part == 0 and lines.continues[line] and section[line - 1] == section[line]
-                    gap = parts[part, 1] - written[count - 1, 2] if joins else 0
-                    if joins and written[count - 1, 0] == parts[part, 0] and gap <= spare[call]:
-                        spare[call] -= gap
-                    else:
-                        written[count, 0], written[count, 1] = parts[part, 0], parts[part, 1]
-                        count += 1
-                    written[count - 1, 2], written[count - 1, 3] = parts[part, 2], section[line]
-                if part == longest:
-                    main = count - 1 if section[line] == REASON else -1
-                    for column in range(3):
-                        reason[call, column] = parts[part, column]
+    parts, written, count = extents.parts, np.empty((len(extents.parts), 4), np.int64), 0
+    stops, reason = np.zeros(len(reasons) + 1, np.int64), np.full((len(reasons), 3), _NONE, np.int64)
+    for call in range(len(reasons)):
+        main, shown = extents.main[reasons[call]] if reasons[call] >= 0 else _NONE, _NONE
+        for line in range(offsets[call], offsets[call + 1]):
+            for part in range(extents.offsets[line], extents.offsets[line + 1] if section[line] >= 0 else 0):
+                joins = part == extents.offsets[line] and continues[line] and section[line - 1] == section[line]
+                gap = parts[part, START] - written[count - 1, END] if joins else 0
+                if joins and written[count - 1, UTTERANCE] == parts[part, UTTERANCE] and gap <= spare[call]:
+                    spare[call] -= gap
+                else:
+                    written[count, UTTERANCE], written[count, START] = parts[part, UTTERANCE], parts[part, START]
+                    count += 1
+                written[count - 1, END], written[count - 1, -1] = parts[part, END], section[line]
+                shown = count - 1 if part == main and section[line] == REASON else shown
         for column in range(3 if main >= 0 else 0):
-            reason[call, column] = written[main, column]
-        offsets[call + 1] = count
-    return written[:count], offsets, reason
+            reason[call, column] = written[shown, column] if shown >= 0 else parts[main, column]
+        stops[call + 1] = count
+    return written[:count], stops, reason

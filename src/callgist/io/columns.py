@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from typing import Any
 
 from callgist.io.speakers import usual_names
+from callgist.schema.summaries import flattened
 
 FIELDS = ("text", "id", "speaker", "role", "start", "end", "turn", "domain", "language", "started_at")
 
@@ -40,3 +42,10 @@ def _find(headings: tuple[str, ...], named: tuple[tuple[str, str], ...]) -> dict
 def time_unit(heading: object) -> float:
     """Return the length in seconds of the unit that a heading names."""
     return 0.001 if simplified(heading).endswith(("ms", "millis", "milliseconds")) else 1.0
+
+
+def field_named(metadata: dict[str, Any], name: str) -> Any:
+    """Return the field of metadata that a user means by a name, in any letter case, or None."""
+    if name in metadata:
+        return metadata[name]
+    return next((value for key, value in flattened(metadata).items() if simplified(key) == simplified(name)), None)

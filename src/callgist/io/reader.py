@@ -44,6 +44,14 @@ def decode(data: bytes) -> str:
     return str(best)
 
 
+def table_rows(data: bytes, named: dict[str, str]) -> Iterable[Row]:
+    """Return the rows of a side table, whose header has an id, however it was saved."""
+    if grids.is_binary_table(data):
+        return grids.sheets(data)[0]
+    text = decode(data)
+    return grids.csv_rows(text, grids.find_separator(text, "id", named)[0])
+
+
 def read_piece(piece: Piece, reading: Reading) -> Iterator[Item]:
     """Yield a piece's calls, refusals and notices in order. Every call gets an id and its source."""
     source = piece.source

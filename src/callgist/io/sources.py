@@ -12,7 +12,8 @@ from contextlib import ExitStack, contextmanager
 from io import BufferedReader, BytesIO
 from typing import IO, Any, NamedTuple, cast
 
-from callgist.errors import InputError, UsageError, require
+from callgist.errors import InputError, Unreadable, UsageError, require
+from callgist.io import limits
 
 STDIN = "-"
 GZIP = b"\x1f\x8b"
@@ -110,6 +111,16 @@ def _remote(url: str) -> Iterator[Source]:
             stamp = entry.get("ETag") or entry.get("mtime") or entry.get("created") or ""
             location = system.unstrip_protocol(name)
             yield Source(location, location, entry["size"], str(stamp), name == path, stem_of(name))
+
+
+def contents(path: str) -> bytes:
+    """Return all of a side file, such as a table of metadata."""
+    sources, errors = find_sources([path])
+    if errors:
+        raise errors[0]
+    with opened(sources[0]) as file:
+        limits.check_file(len(data := file.read(limits.FILE_BYTES + 1)))
+    return data
 
 
 @contextmanager

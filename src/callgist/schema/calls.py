@@ -1,5 +1,7 @@
 """The call format: what every reader produces and everything else consumes."""
 
+import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -7,6 +9,9 @@ import msgspec
 
 from callgist.errors import InputError
 from callgist.schema.names import SECTIONS, Flag, Role, Status
+
+_LONG_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d){4,}")
+BATCH_UTTERANCES, BATCH_CHARACTERS = 30_000, 4_000_000
 
 
 class Word(msgspec.Struct, gc=False):
@@ -27,6 +32,21 @@ class Utterance(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown
     end: float | None = None
     channel: int | None = None
     words: list[Word] | None = None
+
+    def times(self, start: int, end: int) -> tuple[float | None, float | None]:
+        """Return when some of its characters were said, as exactly as its timed words allow."""
+        if not self.words or end - start >= len(self.text):
+            return self.start, self.end
+        text, at, inside = self.text.lower(), 0, []
+        for word in self.words:
+            spelling = word.text.lower().strip(" .,?!")
+            if (found := text.find(spelling, at, at + len(spelling) + 40)) >= 0:
+                at = found + len(spelling)
+                if at > start and found < end:
+                    inside.append(word)
+        starts = [word.start for word in inside if word.start is not None]
+        ends = [word.end for word in inside if word.end is not None]
+        return min(starts, default=self.start), max(ends, default=self.end)
 
 
 class Span(msgspec.Struct, omit_defaults=True, gc=False):
@@ -77,6 +97,12 @@ class Call(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fiel
         times = [u.start if u.end is None else u.end for u in self.utterances[-12:]]
         return max([time for time in times if time is not None], default=None)
 
+    @property
+    def key(self) -> str:
+        """A digest of what was said and when, wherever the call is kept. No long number can be guessed from it."""
+        said = _LONG_NUMBER.sub("", "\n".join(utterance.text for utterance in self.utterances))
+        return hashlib.blake2b(f"{self.duration}\n{said}".encode(errors="replace"), digest_size=8).hexdigest()
+
     def marked(self, name: str) -> list[Mark] | None:
         """Return one kind of mark, or None where it is unknown."""
         return getattr(self.marks, name, None)
@@ -103,16 +129,18 @@ class Call(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fiel
     def check_marks(self) -> None:
         """Refuse the call if any of its marks points outside it."""
         lists = [self.marked(name) or [] for name in (*SECTIONS, "personal")]
+        lists += [marks for marks in (self.marks and self.marks.flags or {}).values() if isinstance(marks, list)]
         for marks in lists + (self.marks and self.marks.summary or []):
             list(self.spans(marks))
 
 
-def in_batches(calls: Iterable[Call], utterances: int = 30_000) -> Iterator[list[Call]]:
+def in_batches(calls: Iterable[Call], utterances: int = BATCH_UTTERANCES) -> Iterator[list[Call]]:
     """Group calls so that a batch's arrays stay small, and its fixed costs are shared."""
     batch, size = [], 0
     for call in calls:
         batch.append(call)
-        size += len(call.utterances) + 4
+        characters = sum([len(utterance.text) for utterance in call.utterances])
+        size += max(len(call.utterances) + 4, characters * BATCH_UTTERANCES // BATCH_CHARACTERS)
         if size >= utterances:
             yield batch
             batch, size = [], 0

@@ -14,6 +14,8 @@ FLAGS: tuple[Flag, ...] = get_args(Flag)
 KINDS = ("name", "number", "secret", "phone", "email", "address", "birth_date")
 
 REASON, DETAIL, OUTCOME, FOLLOW_UP = range(len(SECTIONS))
+PICKED = len(SECTIONS)  # A scorer also says whether a person would pick the line for a summary.
+SCORED = PICKED + 1
 
 
 def title_of(name: str) -> str:

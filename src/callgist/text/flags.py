@@ -54,6 +54,13 @@ SPELLS = 1 << 49  # "k as in kilo"
 THANKS = 1 << 50
 SERVICE = 1 << 51  # what a script thanks for, or offers
 REQUEST = 1 << 52  # how credentials are asked for
+SHORT_FORM = 1 << 53  # its dot ends a sentence only before a capital
+WAITS = 1 << 54  # "take your time", "say that again": a question stays open
+NOTE = 1 << 55  # what a vendor's tag or a recogniser's note says
+EXPIRY = 1 << 60
+CARD = 1 << 61
+THING = 1 << 62  # the code beside it names a product or a fault
+# Bits 56 to 59 are masking's own.
 FILLER = FUNCTION | COURTESY | LEAD | BACKCHANNEL  # Every other word has substance.
 ASKS = ASK_NUMBER | ASK_SECRET | ASK_BIRTH | ASK_NAME | ASK_ADDRESS | ASK_PHONE | ASK_EMAIL
 NUMERIC = DIGITS | CODE | DIGIT_WORD | TENS | SCALE | ORDINAL
@@ -75,5 +82,5 @@ BEFORE_QUESTION = 1 << 12
 BEFORE_PERCENT = 1 << 13
 FIRST = 1 << 14  # opens its utterance
 
-# Roles, in the order of calls.ROLES.
+# Roles, in the order of names.ROLES.
 CALLER, AGENT, SYSTEM, UNKNOWN = range(4)

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from callgist.arrays import Ints, Ragged
-from callgist.jit import kernel
+from callgist.jit import inner, kernel
 
 BUCKETS = 1 << 16
 
 
-@kernel
+@inner
 def bucket(template: int, a: Any, b: Any, c: Any) -> int:
     """Return the feature for three values in a numbered template. Stored weights depend on this hash."""
     mixed = ((template * 0x2545F491 + a) * 0x1E3779B97F4A7C15 + b) * 0x2545F4914F6CDD1D + c

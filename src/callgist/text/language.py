@@ -1,68 +1,43 @@
-"""Recognises a call's language from its script and its function words."""
+"""Recognises a call's language. It chooses the scorer, and never what is masked."""
 
 import re
 from functools import cache, lru_cache
-from itertools import repeat
 
 import numpy as np
+import pycld2
 
-from callgist.arrays import Floats, Ints, sum_rows
-from callgist.text.tokens import Tokens
-from callgist.text.words import languages
+from callgist.arrays import Bools, Ints, row_totals
+from callgist.text import flags as F
 
-UNKNOWN = "und"
-_JAPANESE = re.compile(r"[\u3041-\u30ff]")
-_NAMES = {"jp": "ja", "jpn": "ja", "japanese": "ja", "日本語": "ja", "eng": "en"}
-_NOT_STATED = {"", "und", "unknown", "auto", "multi", "none"}
-_TELLING = ("function", "courtesy", "digit_word", "tens")  # A call may be little more than a spoken number.
-_FEWEST_HITS = 4  # function words, to overrule the expected language
-_FEWEST_WORDS = 30  # to conclude that a call is in none of the listed languages
-_LEAST_SHARE = 0.1  # of a call's words that are function words, in its own language
+_ALIASES = {"jp": "ja", "jpn": "ja", "日本語": "ja", "eng": "en"}
+_PLAIN_SHARE, _PLAIN_WORDS = 0.33, 8  # With so many of its function words, a call is in that language.
+_SAMPLE = 4000  # characters that the library is shown
+_LEAST_PERCENT = 60
+_NOT_TEXT = re.compile(r"[^\w ,.?!'。、]")
+
+
+@cache
+def _codes() -> dict[str, str]:
+    """Return the ISO 639-1 code for each language's English name, and for the code itself."""
+    named = {name.lower(): code for name, code in pycld2.LANGUAGES if len(code) == 2}
+    return named | {code: code for code in named.values()} | _ALIASES
 
 
 @lru_cache(maxsize=256)
 def language_code(stated: str | None) -> str | None:
-    """Reduce "en-GB", "EN_us" or "English" to "en"."""
-    name = re.split(r"[-_ (]", (stated or "").strip().lower())[0]
-    if name in _NOT_STATED:
-        return None
-    return (_NAMES | {entry.get("stemmer"): code for code, entry in languages().items()}).get(name, name)
+    """Reduce "en-GB", "EN_us" or "UK English" to "en", and what names no language, such as "N/A", to None."""
+    words = re.findall(r"[^\W\d_]+", (stated or "").lower())
+    names = [word for word in words if len(word) > 3] + words[:1]
+    return next((_codes()[name] for name in names if name in _codes()), None)
 
 
-@cache
-def _evidence() -> tuple[list[str], dict[str, int], Floats]:
-    """Return the languages with a list, each listed word's row, and a [row, language] table of ones."""
-    lists = {
-        code: " ".join(entry["words"].get(name, "") for name in _TELLING).split()
-        for code, entry in languages().items()
-        if "function" in entry["words"]
-    }
-    rows = {word: row for row, word in enumerate(sorted({w for words in lists.values() for w in words}), 1)}
-    table = np.zeros((len(rows) + 1, len(lists)), np.float32)
-    for column, words in enumerate(lists.values()):
-        table[[rows[word] for word in words], column] = 1
-    return list(lists), rows, table
+def plainly_packed_language(token_flags: Ints, offsets: Ints) -> Bools:
+    """Whether each call is so full of the function words of the language it was packed as, that nothing need be asked."""
+    function_words = row_totals(token_flags & F.FUNCTION != 0, offsets)
+    return function_words >= np.maximum(_PLAIN_SHARE * np.diff(offsets), _PLAIN_WORDS)
 
 
-def detect(text: str, characters: Ints, tokens: Tokens, offsets: Ints, expected: str) -> list[str]:
-    """Return a language for each call. `expected` wins wherever the evidence is thin."""
-    codes, rows, table = _evidence()
-    row = np.fromiter(map(rows.get, tokens.words, repeat(0)), np.int32, len(tokens.words))
-    hits = sum_rows(table[row], tokens.word, offsets).tolist()
-    spelled = np.fromiter(map(str.isalpha, tokens.words), np.float32, len(row))[:, None].copy()
-    sizes = sum_rows(spelled, tokens.word, offsets)[:, 0].tolist()
-    latin = "en" if expected == "ja" else expected
-    any_japanese = not text.isascii() and _JAPANESE.search("".join(tokens.words)) is not None
-    found = []
-    for call, (counts, words) in enumerate(zip(hits, sizes, strict=True)):
-        start, stop = characters[call : call + 2] if any_japanese else (0, 0)
-        best = max(counts)
-        own = counts[codes.index(latin)] if latin in codes else _LEAST_SHARE * words
-        if any_japanese and len(_JAPANESE.findall(text, start, stop)) > 0.1 * (stop - start):
-            found.append("ja")
-        elif best >= max(_FEWEST_HITS, 1.5 * own, 2 * _LEAST_SHARE * words):
-            found.append(codes[counts.index(best)])
-        else:
-            foreign = words >= _FEWEST_WORDS and own < _LEAST_SHARE * words
-            found.append(UNKNOWN if foreign else latin)
-    return found
+def detect(text: str) -> str | None:
+    """Return the language of a text, or None where the evidence is thin."""
+    reliable, _, ((_, code, percent, _), *_) = pycld2.detect(_NOT_TEXT.sub(" ", text[:_SAMPLE]), isPlainText=True)
+    return language_code(code) if reliable and percent >= _LEAST_PERCENT else None

@@ -14,7 +14,7 @@ from callgist.schema.calls import Call, Mark
 from callgist.schema.names import ROLES
 from callgist.io.speakers import role_of
 from callgist.text import flags as F
-from callgist.text.language import detect, language_code
+from callgist.text.language import detect, language_code, plainly_packed_language
 from callgist.text.tokens import Tokens, tokenise
 from callgist.text.words import describer
 
@@ -153,9 +153,13 @@ def pack(calls: Sequence[Call], language: str = "en") -> Batch:
 
 
 def languages_of(batch: Batch, expected: str) -> list[str]:
-    """Return each call's language: the one that it states, else the one that its words show."""
-    found = detect(batch.text, batch.characters[batch.offsets], batch.tokens, batch.call_tokens, expected)
-    return [language_code(call.language) or guess for call, guess in zip(batch.calls, found, strict=True)]
+    """Return each call's language: the one that its words plainly show, else the one that it states, else a guess."""
+    plain, bounds = plainly_packed_language(batch.token_flags, batch.call_tokens), batch.characters[batch.offsets]
+    unsure = "en" if expected == "ja" else expected
+    return [
+        batch.language if sure else language_code(call.language) or detect(batch.text[start:stop]) or unsure
+        for call, sure, start, stop in zip(batch.calls, plain.tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False)
+    ]
 
 
 def pack_by_language(calls: Sequence[Call], expected: str = "en") -> Iterator[tuple[Sequence[int], Batch]]:

@@ -35,3 +35,9 @@ class WordTable(msgspec.Struct):
 def word_table() -> WordTable:
     """Load the table, once."""
     return storage.load(WordTable, FOLDER, "words")
+
+
+@cache
+def table_checksum() -> str:
+    """Identify the packaged table. Whatever is trained on it records this, and refuses to run on another."""
+    return storage.stored_checksum(FOLDER, "words")

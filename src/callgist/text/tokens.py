@@ -2,23 +2,39 @@
 
 import unicodedata
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from callgist.arrays import Ints
-from callgist.jit import kernel
+from callgist.jit import inner, kernel
 from callgist.text import flags as F
 
 # Classes of character. Those up to _DIGIT make words.
-_LOWER, _UPPER, _DIGIT, _APOSTROPHE, _SPACE, _DOT, _STOP, _QUESTION, _COMMA, _COLON = range(10)
-_AT, _MONEY, _PERCENT, _OPEN, _CLOSE, _OTHER, _INVISIBLE = range(10, 17)
+_UNSPACED, _LOWER, _UPPER, _DIGIT, _APOSTROPHE, _SPACE, _DOT, _STOP, _QUESTION, _COMMA, _COLON = range(11)
+_AT, _MONEY, _PERCENT, _OPEN, _CLOSE, _OTHER, _INVISIBLE = range(11, 18)
 _SIGNS = {
     "'’": _APOSTROPHE, ".": _DOT, "!。！": _STOP, "?？": _QUESTION, ",;、，—–…": _COMMA, ":：": _COLON,
     "@＠": _AT, "%％": _PERCENT, "[<": _OPEN, "]>": _CLOSE,
 }  # fmt: skip
 _CATEGORIES = {"Lu": _UPPER, "Nd": _DIGIT, "Sc": _MONEY, "Zs": _SPACE, "Cc": _SPACE, "Cf": _INVISIBLE}
 _LONGEST_NOTE = 30  # characters between the brackets of a recogniser's note
+# Thai, Korean, Japanese and Chinese, whose words run on with no space before a number.
+UNSPACED_SCRIPTS = ((0x0E01, 0x0E3A), (0x0E40, 0x0E4E), (0x3041, 0x9FFF), (0xAC00, 0xD7AF), (0xFF66, 0xFF9F))
+
+
+def _by_class(shapes: dict[int, int]) -> Ints:
+    return np.array([shapes.get(kind, 0) for kind in range(_INVISIBLE + 1)])
+
+
+# The shape that a sign gives to the token after it, and to the one before.
+_GIVES_NEXT = _by_class({
+    _DOT: F.AFTER_STOP | F.AFTER_DOT, _STOP: F.AFTER_STOP, _QUESTION: F.AFTER_STOP | F.AFTER_QUESTION,
+    _COMMA: F.AFTER_COMMA, _COLON: F.AFTER_COLON, _AT: F.AFTER_AT, _MONEY: F.MONEY,
+})  # fmt: skip
+_GIVES_PREVIOUS = _by_class(
+    {_DOT: F.BEFORE_STOP, _STOP: F.BEFORE_STOP, _QUESTION: F.BEFORE_STOP | F.BEFORE_QUESTION, _PERCENT: F.BEFORE_PERCENT}
+)
 
 
 class Tokens(NamedTuple):
@@ -38,13 +54,15 @@ def code_points(text: str) -> Ints:
 @cache
 def _characters() -> Ints:
     """Return, for each code point of the basic plane, its lower case << 8 | its class."""
-    table = np.arange(0x10001, dtype=np.uint32) << 8  # Scripts that are not visited below are all letters.
+    table = np.arange(0x10001, dtype=np.uint32) << 8 | _LOWER  # Scripts that are not visited below are all letters.
     for code in (*range(0x0E80), *range(0x1E00, 0x2200), *range(0x3000, 0x3040), *range(0xFE00, 0xFF66)):
         character = chr(code)
         category = unicodedata.category(character)
         kind = _CATEGORIES.get(category, _LOWER if category[0] in "LM" else _OTHER)
         table[code] = ord(character.lower()[0]) << 8 | kind
     table[0x2200:0x2C00] = table[0xD800:0xF900] = table[0x10000] = _OTHER
+    for first, last in UNSPACED_SCRIPTS:
+        table[first : last + 1] = np.arange(first, last + 1) << 8 | _UNSPACED
     for signs, kind in _SIGNS.items():
         table[[ord(sign) for sign in signs]] = ord(signs[0]) << 8 | kind
     return table
@@ -53,7 +71,7 @@ def _characters() -> Ints:
 def tokenise(text: str, characters: Ints) -> Tokens:
     """Tokenise utterances that lie in `text` at the given offsets, each followed by one separator."""
     points = code_points(text)
-    room = len(points) // 2 + 1
+    room = len(points) // (2 if text.isascii() else 1) + 1
     word, start, end = (np.empty(room, np.int32) for _ in range(3))
     shape, hashes = np.empty(room, np.int16), np.empty(room, np.uint64)
     offsets = np.zeros(len(characters), np.int64)
@@ -62,6 +80,39 @@ def tokenise(text: str, characters: Ints) -> Tokens:
     spellings = _number_words(points, _characters(), start, end, hashes[:count], word)
     words = spellings.tobytes().decode("utf-32-le").split("\n")[:-1]
     return Tokens(words, word[:count], start[:count], end[:count], shape[:count], offsets)
+
+
+@inner
+def _entry(table: Ints, points: Ints, at: int) -> int:
+    return table[min(points[np.uint64(at)], 0x10000)]
+
+
+@inner
+def _read_word(points: Ints, table: Ints, at: int) -> tuple[int, int, Any]:
+    """Return where the word that starts here ends, its capitals, and its hash."""
+    entry = _entry(table, points, at)
+    kind = entry & 255
+    capital, unspaced, lower, digest = kind == _UPPER, kind == _UNSPACED, False, np.uint64(0xCBF29CE484222325)
+    while True:
+        if kind != _INVISIBLE:
+            digest = (digest ^ np.uint64(entry >> 8)) * np.uint64(0x100000001B3)
+        lower |= kind == _LOWER
+        at += 1
+        entry = _entry(table, points, at)
+        kind = entry & 255
+        if kind > _DIGIT:
+            if not (kind in (_APOSTROPHE, _INVISIBLE) and _entry(table, points, at + 1) & 255 <= _DIGIT):
+                break
+        elif (kind == _UNSPACED) != unspaced:  # A number or an address inside a Chinese sentence is its own word.
+            break
+    return at, 0 if not capital else F.CAPITAL if lower else F.CAPITAL | F.UPPER, digest
+
+
+@inner
+def _after_sign(kind: int, gap: int) -> int:
+    """Return what stands before the next token, once a sign has been passed."""
+    gap |= _GIVES_NEXT[kind]
+    return gap & ~F.GLUED if kind in (_SPACE, _STOP, _QUESTION) else gap
 
 
 @kernel
@@ -74,53 +125,24 @@ def _scan(
         at, stop = characters[utterance], characters[utterance + 1] - 1
         first, gap, note_from, note_at = count, F.FIRST, -1, 0
         while at < stop:
-            entry = table[min(points[np.uint32(at)], 0x10000)]
-            kind = entry & 255
-            if kind == _SPACE:
-                gap &= ~F.GLUED
-            elif kind <= _DIGIT:
-                start[count] = at
-                capital, lower, digest = kind == _UPPER, False, np.uint64(0xCBF29CE484222325)
-                while True:
-                    if kind != _INVISIBLE:
-                        digest = (digest ^ np.uint64(entry >> 8)) * np.uint64(0x100000001B3)
-                    lower |= kind == _LOWER
-                    at += 1
-                    entry = table[min(points[np.uint32(at)], 0x10000)]
-                    kind = entry & 255
-                    if kind > _DIGIT and not (
-                        kind in (_APOSTROPHE, _INVISIBLE) and table[min(points[at + 1], 0x10000)] & 255 <= _DIGIT
-                    ):
-                        break
+            kind = _entry(table, points, at) & 255
+            if kind <= _DIGIT:
                 if gap & F.GLUED:  # as in 64.20 or 1,000
                     gap &= ~(F.AFTER_STOP | F.AFTER_QUESTION)
                     shape[count - 1] &= ~(F.BEFORE_STOP | F.BEFORE_QUESTION)
-                shape[count] = gap | (0 if not capital else F.CAPITAL if lower else F.CAPITAL | F.UPPER)
-                end[count], hashes[count] = at, digest
+                start[count] = at
+                at, capitals, hashes[count] = _read_word(points, table, at)
+                shape[count], end[count] = gap | capitals, at
                 count, gap = count + 1, F.GLUED
                 continue
-            elif kind in (_DOT, _STOP, _QUESTION):
-                gap |= F.AFTER_STOP | (F.AFTER_DOT if kind == _DOT else F.AFTER_QUESTION * (kind == _QUESTION))
-                if kind != _DOT:
-                    gap &= ~F.GLUED
-                if count > first:
-                    shape[count - 1] |= F.BEFORE_STOP | F.BEFORE_QUESTION * (kind == _QUESTION)
-            elif kind == _COMMA:
-                gap |= F.AFTER_COMMA
-            elif kind == _COLON:
-                gap |= F.AFTER_COLON
-            elif kind == _AT:
-                gap |= F.AFTER_AT
-            elif kind == _MONEY:
-                gap |= F.MONEY
-            elif kind == _PERCENT and count > first:
-                shape[count - 1] |= F.BEFORE_PERCENT
-            elif kind == _OPEN:
+            gap = _after_sign(kind, gap)
+            if kind != _SPACE and count > first:
+                shape[count - 1] |= _GIVES_PREVIOUS[kind]
+            if kind == _OPEN:
                 note_from, note_at = count, at
             elif kind == _CLOSE and note_from >= 0:
-                if at - note_at <= _LONGEST_NOTE:
-                    for token in range(note_from, count):
-                        shape[token] |= F.BRACKETED
+                for token in range(note_from, count if at - note_at <= _LONGEST_NOTE else 0):
+                    shape[token] |= F.BRACKETED
                 note_from = -1
             at += 1
         offsets[utterance + 1] = count
@@ -129,7 +151,7 @@ def _scan(
 @kernel
 def _number_words(points: Ints, table: Ints, start: Ints, end: Ints, hashes: Ints, word: Ints) -> Ints:
     """Number the distinct words in order of appearance, and return their spellings, one a line."""
-    spellings = np.empty(len(points) + 1, np.uint32)
+    spellings = np.empty(len(points) + len(hashes), np.uint32)
     seen = np.empty(len(hashes), np.uint64)
     size = 1024
     slots = np.zeros(size, np.int32)

@@ -14,6 +14,7 @@ from callgist.text import flags as F
 _DATA = Path(__file__).with_name("data")
 _DIGIT = re.compile(r"\d")
 _NUMBER_WITH_SUFFIX = re.compile(r"\d{1,4}(st|nd|rd|th|am|pm|k|gb|mb|tb|kg|mg|ml|km|mm|cm|mbps|kwh|p|g|s|x)")
+_LONGEST_NUMBER_WORD = 48
 _DIGIT_SHAPES = ("<digit>", "<two-digits>", "<three-digits>", "<four-digits>", "<digits>")
 
 
@@ -38,6 +39,22 @@ def listed(language: str) -> dict[str, int]:
         for word in words.split():
             found[word] = found.get(word, 0) | getattr(F, name.upper())
     return found
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], int]]:
+    entries = (entry.get("patterns", {}) for entry in languages().values())
+    return [(re.compile(pattern), getattr(F, name.upper())) for entry in entries for name, pattern in entry.items()]
+
+
+def foreign_flags(word: str) -> int:
+    """Return the flags that any language with spaces, but English, gives a word."""
+    flags = 0
+    for language in languages().keys() - {"en", "ja"}:
+        flags |= listed(language).get(word, 0)
+    for pattern, flag in _patterns() if len(word) <= _LONGEST_NUMBER_WORD else ():
+        flags |= flag if pattern.fullmatch(word) else 0
+    return flags
 
 
 @cache

@@ -1,99 +1,93 @@
-"""Masks what surrounds a call's words: its metadata, and speaker labels that are names."""
+"""Says what a field of metadata holds, going by its heading, and which speaker labels may be names."""
 
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from callgist.io.columns import simplified
 from callgist.io.speakers import is_anonymous, label_words, role_words
 from callgist.settings import Masking
 
-_KEY_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
-_CARD = re.compile(r"(?<![\w-])\d(?:[ -]?\d){12,18}(?![\w-])")
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
-_PHONE = re.compile(r"\+?[\d(][\d ().-]{8,20}")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?[.-]\d\d?[.-]\d{4}")
-KEEP, STAFF = "keep", "staff"
+# What a heading may say, besides a kind of personal data. None says nothing.
+KEEP, STAFF, THING, ID, PROSE = "keep", "staff", "things", "ids", "prose"
+NOT_PERSONAL = (KEEP, STAFF, THING, ID, PROSE, None)
+_KEY_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zé]+|[^\W\dA-Za-z_]+")
 
 
 @cache
-def _lists() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("fields.toml").read_text("utf-8"))
+def _lists() -> tuple[dict[str, set[str]], dict[str, set[str]]]:
+    """Return the words for each kind of personal data, and the other lists."""
+    listed = tomllib.loads(Path(__file__).with_name("fields.toml").read_text("utf-8"))
+    personal = {kind: set(words.split()) for kind, words in listed.pop("personal").items()}
+    return personal, {name: set(words.split()) for name, words in listed.items()}
 
 
-def placeholder(kind: str) -> str:
-    """Return what stands in for personal data of a kind."""
-    return f"[{kind.upper()}]"
-
-
-def is_card(text: str) -> bool:
-    """Whether digits, with spaces or hyphens, have a payment card's length and checksum."""
-    from stdnum import luhn
-
-    digits = re.sub(r"[ -]", "", text)
-    return 13 <= len(digits) <= 19 and digits[0] in "23456" and luhn.is_valid(digits)
-
-
-def is_phone(text: str) -> bool:
-    """Whether text is laid out as a phone number, and is one that could be dialled."""
-    if not _PHONE.fullmatch(text) or _DATE.match(text) or not re.search(r"[+ (-]", text):
-        return False
-    import phonenumbers
-
-    return any(phonenumbers.is_possible_number_string(text, region) for region in ("US", "GB"))
+def _unglued(word: str) -> list[str] | None:
+    """Cut "dateofbirth" into listed words, if it is made of nothing else."""
+    for end in range(min(len(word), 16), 0, -1):
+        if any(word[:end] in words for lists in _lists() for words in lists.values()):
+            rest = [] if end == len(word) else _unglued(word[end:])
+            if rest is not None:
+                return [word[:end], *rest]
+    return None
 
 
 @lru_cache(maxsize=4096)
-def field_kind(key: str, settings: Masking) -> str | None:
-    """Return the kind of personal data in a field, KEEP or STAFF, or None if only its values can tell."""
-    words = [word.lower() for word in _KEY_WORDS.findall(key)]
-    lists, names = _lists(), {*words, "".join(words)}
-
-    def has(listed: str) -> bool:
-        return not names.isdisjoint(listed.split())
-
-    kind = next((kind for kind, listed in lists["personal"].items() if has(listed)), None)
-    if key.casefold() in map(str.casefold, settings.keep_fields):
+def field_kind(key: str, settings: Masking, parent: str | None = None) -> str | None:
+    """Return the kind of personal data in a field, or one of NOT_PERSONAL. `parent` is the kind of what holds it."""
+    words = [part for word in _KEY_WORDS.findall(key[:80]) for part in _unglued(word.lower()[:30]) or [word.lower()]]
+    personal, others = _lists()
+    names = {*words, *map("".join, zip(words, words[1:], strict=False)), simplified(key)}
+    kind = next((kind for kind, listed in personal.items() if names & listed), None)
+    said = {name for name, listed in others.items() if names & listed}
+    if parent == KEEP or simplified(key) in map(simplified, settings.keep_fields):
         return KEEP
-    if key.casefold() in map(str.casefold, settings.mask_fields):
+    if simplified(key) in map(simplified, settings.mask_fields):
         return kind or "masked"
-    if has(lists["exceptions"]["descriptive"]):
-        return None
-    if has(lists["staff"]) and not has(lists["customer"]):
+    if words and words[-1] in others["descriptive"]:
+        return THING
+    if "customer" in said and STAFF not in said and PROSE not in said:
+        kind = kind or _customers(words)
+        return kind or (ID if ID in said else None)
+    return _others(kind, said, parent)
+
+
+def _customers(words: list[str]) -> str | None:
+    """ "customer" holds a name, and "customer_id" a number. A "contact_id" is a call's."""
+    if len(words) == 1:
+        return "name"
+    return "number" if words[-1] in ("number", "no", "num") or words[-1] == "id" and words[0] != "contact" else None
+
+
+def _others(kind: str | None, said: set[str], parent: str | None) -> str | None:
+    if PROSE in said:
+        return PROSE
+    if STAFF in said or parent == STAFF:
         return STAFF
-    if kind is None and has(lists["customer"]) and (len(words) == 1 or has("number no num")):
-        return "name" if len(words) == 1 else "number"
-    return kind or (STAFF if has(lists["kept"]) else None)
+    if kind in (None, "name") and (THING in said or parent == THING and kind):
+        return THING
+    return kind or (parent if parent not in NOT_PERSONAL else ID if ID in said else None)
 
 
-def mask_metadata(value: Any, settings: Masking, speech: Callable[[str], str], kind: str | None = None) -> Any:
-    """Mask a call's metadata, however nested. `speech` masks free text as a transcript is masked."""
-    if kind == KEEP or value is None or value == "" or isinstance(value, bool):
-        return value
+def personal_values(value: Any, settings: Masking, kind: str | None = None) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the text of each value, however nested, whose heading says that it is personal."""
     if isinstance(value, dict):
-        inherited = {key: field_kind(str(key), settings) for key in value}
-        if kind is not None:  # {"agent": {"name": ...}} is the agent's, and {"customer": {"x": ...}} personal.
-            inherited = {key: kind if kind == STAFF or own is None else own for key, own in inherited.items()}
-        return {key: mask_metadata(item, settings, speech, inherited[key]) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [mask_metadata(item, settings, speech, kind) for item in value]
-    if kind not in (None, STAFF):
-        return placeholder(kind or "")
-    text = str(value)
-    masked = _CARD.sub(lambda found: placeholder("number") if is_card(found[0]) else found[0], text)
-    if kind is None and isinstance(value, str):
-        masked = placeholder("phone") if is_phone(masked) else _EMAIL.sub(placeholder("email"), masked)
-        if len(masked.split()) > 2 or (len(masked) > 12 and not masked.isascii()):
-            masked = speech(masked)
-    return value if masked == text else masked
+        for key, item in value.items():
+            yield from personal_values(item, settings, field_kind(str(key), settings, kind))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from personal_values(item, settings, kind)
+    elif kind is not None and kind not in NOT_PERSONAL and isinstance(value, str | int):
+        yield kind, str(value)
 
 
 def names_in(metadata: dict[str, Any], settings: Masking) -> list[str]:
     """Return the words of the customer's name, where the metadata gives it."""
-    values = (value for key, value in metadata.items() if field_kind(str(key), settings) == "name")
-    return [word for value in values if isinstance(value, str) for word in label_words(value)]
+    named = (text for kind, text in personal_values(metadata, settings) if kind == "name" and "@" not in text)
+    return [word for text in named for word in label_words(text)]
 
 
 @lru_cache(maxsize=4096)

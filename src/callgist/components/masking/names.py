@@ -3,29 +3,17 @@
 import numpy as np
 
 from callgist.arrays import Ints
-from callgist.jit import kernel
-from callgist.components.masking.context import (
-    CAPITAL,
-    CASELESS,
-    FAMILIAR,
-    GIVEN,
-    LISTED_NAME,
-    LOWER,
-    NAME,
-    NUMBER,
-    ORDINARY,
-    SAYS_NOTHING,
-    SECRET,
-    Context,
-    paint,
-)
+from callgist.components.masking.context import CAPITAL, CASELESS, LOWER, NAME, NUMBER, SECRET, Context, paint
+from callgist.components.masking.lexicon import FAMILIAR, GIVEN, LISTED_NAME, ORDINARY, SAYS_NOTHING
+from callgist.jit import inner, kernel
 from callgist.text import flags as F
 
 _FEWEST_LETTERS = 4  # "p d f" and "a t m" are not names
 _OPENING = 5  # utterances
+_NEVER_A_NAME = SAYS_NOTHING | F.NUMERIC | F.TITLE | F.ASK_NAME | F.WEEKDAY
 
 
-@kernel
+@inner
 def _spelled_letter(flags: Ints, kinds: Ints, token: int, stop: int) -> None:
     """Mask "d as in dog", which is part of a name or a reference."""
     end = token + 1
@@ -36,55 +24,66 @@ def _spelled_letter(flags: Ints, kinds: Ints, token: int, stop: int) -> None:
 
 
 @kernel
-def mask_introduced(context: Context, kinds: Ints, tagged: bool) -> None:
-    """Mask names that their place gives away. With no tagger, any listed name with a capital counts too."""
-    flags, case, shape = context.flags, context.case, context.shape
+def mask_spelled(context: Context, kinds: Ints) -> None:
+    """Mask letters that are said one by one."""
+    flags = context.flags
     for utterance in range(len(context.asked)):
-        first, stop = context.tokens[utterance], context.tokens[utterance + 1]
-        asked, letters, before, earlier = context.asked[utterance] & F.ASK_NAME, 0, 0, 0
+        first, stop, letters = context.tokens[utterance], context.tokens[utterance + 1], 0
+        fewest = _FEWEST_LETTERS - (context.asked[utterance] & F.ASK_NAME != 0)
         for token in range(first, stop):
             word = flags[token]
             letters = letters + 1 if word & F.LETTER or letters and word & F.REPEATER else 0
-            if (
-                word & F.LETTER
-                and not word & F.FUNCTION
-                or word & F.LETTER
-                and token == first
-                and not word & F.DETERMINER
-            ):
+            if word & F.LETTER and (not word & F.FUNCTION or token == first and not word & F.DETERMINER):
                 _spelled_letter(flags, kinds, token, stop)
-            if letters >= _FEWEST_LETTERS - (asked != 0) + (letters < 5 and word & F.DETERMINER != 0):
+            if letters >= fewest + (letters < 5 and word & F.DETERMINER != 0):
                 paint(kinds, token - min(letters, _FEWEST_LETTERS) + 1, token + 1, NAME)
-            if word & F.PERSON or (word & F.TITLE and shape[token] & F.GLUED and before & F.PLACE):
+
+
+@inner
+def _placed_as_name(context: Context, kinds: Ints, token: int, before: int, earlier: int, answers: int) -> bool:
+    """Whether a word follows "my name is", a title or a first name. `answers` is the length of an answer, or 0."""
+    word, case, shape = context.flags[token], context.case[token], context.shape[token]
+    introduced = before & F.INTRODUCE or before & F.COPULA and earlier & F.ASK_NAME
+    titled = before & F.TITLE and not shape & F.GLUED
+    continues = before != 0 and kinds[token - 1] == NAME and not shape & (F.AFTER_STOP | F.AFTER_COMMA)
+    if case != CASELESS:
+        listed = context.foreign[token] and case == CAPITAL and word & LISTED_NAME
+        return bool(introduced or titled or continues or listed or answers and (word & LISTED_NAME or answers <= 3))
+    if titled or 0 < answers <= 4 and word & LISTED_NAME:
+        return True
+    strange = not word & (ORDINARY | FAMILIAR)
+    return bool((introduced or continues and strange) and (word & LISTED_NAME or not context.foreign[token]))
+
+
+@inner
+def _greeted(context: Context, token: int, before: int, earlier: int) -> bool:
+    """Whether an English word is a first name, or is addressed as one: "Hi Alex", "this is Ifeoma"."""
+    word, capital = context.flags[token], context.case[token] == CAPITAL
+    if context.foreign[token] or word & (ORDINARY | F.MONTH):
+        return False
+    if word & FAMILIAR:
+        return bool(word & GIVEN and (capital or before & F.COURTESY))
+    addressed = before & F.COPULA and earlier & F.DETERMINER or before & F.COURTESY and context.shape[token] & F.BEFORE_STOP
+    return bool(word & GIVEN or capital and addressed)
+
+
+@kernel
+def mask_introduced(context: Context, kinds: Ints) -> None:
+    """Mask names that their place gives away."""
+    flags, case, shape = context.flags, context.case, context.shape
+    for utterance in range(len(context.asked)):
+        first, stop = context.tokens[utterance], context.tokens[utterance + 1]
+        answers, before, earlier = (stop - first) * (context.asked[utterance] & F.ASK_NAME != 0), 0, 0
+        for token in range(first, stop):
+            word = flags[token]
+            honorific = word & F.TITLE and shape[token] & F.GLUED  # A Japanese title follows its name.
+            if word & F.PERSON or honorific and before & F.PLACE:
                 paint(kinds, token - (word & F.PERSON == 0), token + (word & F.PERSON != 0), NAME)
-            elif not word & (SAYS_NOTHING | F.NUMERIC | F.TITLE | F.ASK_NAME | F.WEEKDAY) and case[token] != LOWER:
+            elif case[token] != LOWER and not word & _NEVER_A_NAME and not shape[token] & F.BRACKETED:
                 nameable = word & LISTED_NAME or not word & (ORDINARY | FAMILIAR) or case[token] == CAPITAL
-                introduced = before & F.INTRODUCE or before & F.COPULA and earlier & F.ASK_NAME
-                titled = before & F.TITLE and not shape[token] & F.GLUED
-                continues = (
-                    token > first and kinds[token - 1] == NAME and not shape[token] & (F.AFTER_STOP | F.AFTER_COMMA)
-                )
-                if case[token] == CASELESS:
-                    sure = tagged and (introduced or titled or continues and not word & (ORDINARY | FAMILIAR))
-                    sure = sure or titled or asked and word & LISTED_NAME and stop - first <= 4
-                else:
-                    sure = introduced or titled or continues or asked and (word & LISTED_NAME or stop - first <= 3)
-                    sure = sure or not tagged and case[token] == CAPITAL and word & LISTED_NAME
-                if tagged and not word & (ORDINARY | FAMILIAR | F.MONTH):
-                    greeted = (
-                        before & F.COPULA
-                        and earlier & F.DETERMINER
-                        or before & F.COURTESY
-                        and shape[token] & F.BEFORE_STOP
-                    )
-                    sure = sure or word & GIVEN or case[token] == CAPITAL and greeted
-                if tagged and word & GIVEN and not word & (ORDINARY | F.MONTH):  # however familiar: "Hi Alex"
-                    sure = sure or case[token] == CAPITAL or before & F.COURTESY
-                if nameable and sure and not shape[token] & F.BRACKETED:
+                if nameable and (_placed_as_name(context, kinds, token, before, earlier, answers) or _greeted(context, token, before, earlier)):
                     paint(kinds, token, token + 1, NAME)
-            earlier, before = before, word
-            if word & F.TITLE and shape[token] & F.GLUED:  # A Japanese title follows its name.
-                before = 0
+            earlier, before = before, 0 if honorific else word
 
 
 @kernel
@@ -98,7 +97,7 @@ def mask_unlisted(context: Context, kinds: Ints) -> None:
             for token in range(first, stop):
                 if flags[token] & (FAMILIAR | SAYS_NOTHING | F.NUMERIC) or case[token] == LOWER:
                     continue
-                if context.shape[token] & F.BRACKETED:
+                if context.shape[token] & F.BRACKETED or context.foreign[token]:
                     continue
                 strange = not flags[token] & ORDINARY
                 if token + 2 == stop and flags[token + 1] & F.ASK_NAME or answers and strange and token + 1 == stop:
@@ -108,43 +107,42 @@ def mask_unlisted(context: Context, kinds: Ints) -> None:
                     paint(kinds, token - 1, token + 1, NAME)
 
 
+@inner
+def _used_as_name(context: Context, kinds: Ints, token: int, closes: bool, paired: bool) -> bool:
+    """Whether an ordinary word that is someone's name is the name here: "thanks bill", but not "the bill"."""
+    flags, case, shape = context.flags, context.case[token], context.shape[token]
+    before = 0 if shape & F.FIRST else flags[token - 1]
+    if before & F.DETERMINER:  # only in "thank you bill"
+        thanked = not context.shape[token - 1] & F.FIRST and flags[token - 2] & F.COURTESY
+        return bool(closes and thanked and before & F.FUNCTION and not before & F.DANGLING)
+    follows = before != 0 and kinds[token - 1] == NAME and not shape & F.AFTER_STOP
+    greeted = before & F.COURTESY and (closes or flags[token] & LISTED_NAME and case == CASELESS)
+    return bool(paired or follows or greeted or closes and (before == 0 or case != CASELESS))
+
+
 @kernel
-def mask_repeats(context: Context, stem: Ints, word: Ints, seeds: Ints, seed_offsets: Ints, kinds: Ints) -> None:
+def mask_repeats(context: Context, stems: Ints, count: int, seeds: Ints, seed_offsets: Ints, kinds: Ints) -> None:
     """Mask a name or password wherever it recurs in its call, except where it is an ordinary word.
 
-    `seeds` are each call's stems that are known to be names beforehand, from its labels and metadata.
+    `stems` is each token's, below `count`. `seeds` are each call's stems that its labels and metadata give as names.
     """
-    flags, case, shape = context.flags, context.case, context.shape
-    named_in, known = np.full(len(stem) + 1, -1, np.int64), np.zeros(len(stem) + 1, np.int8)
+    flags, case = context.flags, context.case
+    named_in, known = np.full(count + 1, -1, np.int64), np.zeros(count + 1, np.int8)
     for call in range(len(context.calls) - 1):
         first, stop = context.tokens[context.calls[call]], context.tokens[context.calls[call + 1]]
         for seed in range(seed_offsets[call], seed_offsets[call + 1]):
             named_in[seeds[seed]], known[seeds[seed]] = call, NAME
         for token in range(first, stop):
-            plain = not flags[token] & (F.NUMERIC | F.LETTER | SAYS_NOTHING)
-            rare = (kinds[token] == SECRET or flags[token] & LISTED_NAME) and not flags[token] & FAMILIAR
-            if kinds[token] and plain and (kinds[token] == NAME or rare):
-                named_in[stem[word[token]]], known[stem[word[token]]] = call, kinds[token]
+            if kinds[token] and not flags[token] & (F.NUMERIC | F.LETTER | SAYS_NOTHING):
+                rare = (kinds[token] == SECRET or flags[token] & LISTED_NAME) and not flags[token] & FAMILIAR
+                if kinds[token] == NAME or rare:
+                    named_in[stems[token]], known[stems[token]] = call, kinds[token]
+        named_in[-1] = -1  # which stands for every word that has no stem
         for token in range(first, stop):
-            own = stem[word[token]]
-            if named_in[own] != call or own < 0 or kinds[token]:
+            if named_in[stems[token]] != call or kinds[token]:
                 continue
-            sure = not flags[token] & ORDINARY or case[token] == CAPITAL or known[own] == SECRET
-            if not sure and case[token] != LOWER:
-                before = 0 if shape[token] & F.FIRST else flags[token - 1]
-                closes = token + 1 == stop or shape[token + 1] & (F.FIRST | F.AFTER_COMMA | F.AFTER_STOP)
-                paired = not closes and named_in[stem[word[token + 1]]] == call and stem[word[token + 1]] >= 0
-                follows = before != 0 and kinds[token - 1] == NAME and not shape[token] & F.AFTER_STOP
-                greeted = before & F.COURTESY and (closes or flags[token] & LISTED_NAME and case[token] == CASELESS)
-                alone = closes and (before == 0 or case[token] != CASELESS)
-                sure = not before & F.DETERMINER and bool(paired or follows or greeted or alone)
-                sure = sure or bool(
-                    closes
-                    and token > first + 1
-                    and flags[token - 2] & F.COURTESY
-                    and before & F.FUNCTION
-                    and before & F.DETERMINER
-                    and not before & F.DANGLING
-                )
-            if sure:
-                kinds[token] = known[own]
+            closes = token + 1 == stop or context.shape[token + 1] & (F.FIRST | F.AFTER_COMMA | F.AFTER_STOP) != 0
+            paired = not closes and named_in[stems[token + 1]] == call
+            plain = not flags[token] & ORDINARY or case[token] == CAPITAL or known[stems[token]] == SECRET
+            if plain or case[token] != LOWER and _used_as_name(context, kinds, token, closes, paired):
+                kinds[token] = known[stems[token]]

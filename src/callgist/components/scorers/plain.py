@@ -9,7 +9,9 @@ import numpy as np
 
 from callgist.arrays import Bools, Floats, Ints, offsets_of, owners, row_totals
 from callgist.text.pack import Lines
-from callgist.components.scorers.targets import DETAIL, FOLLOW_UP, OUTCOME, PICKED, REASON, SCORED
+from callgist.annotated import Annotated, Scores
+from callgist.components.scorers import Calibration, Thresholds
+from callgist.schema.names import DETAIL, FOLLOW_UP, OUTCOME, PICKED, REASON, SCORED
 from callgist.text import flags as F
 from callgist.text.pack import Batch
 
@@ -17,6 +19,19 @@ from callgist.text.pack import Batch
 @cache
 def _cues() -> dict[str, dict[str, str]]:
     return tomllib.loads(Path(__file__).with_name("cues.toml").read_text("utf-8"))
+
+
+class PlainScorer:
+    """Stands in where a model has no trained scorer. It gives no confidence."""
+
+    thresholds, calibration, picks = Thresholds(), Calibration(), 0.0
+
+    def score(self, annotated: Annotated) -> Scores:
+        """Reads `lines`, `domains` and `intent`."""
+        logits = plain_logits(annotated.batch, annotated.lines, annotated.substance, annotated.domains.uncommon)
+        if annotated.intent.any():  # The CRF's reason, even when there were too few marks for a scorer.
+            logits[:, REASON] += np.log(4 * annotated.intent[annotated.lines.utterance] + 0.3)
+        return Scores(logits)
 
 
 def plain_logits(batch: Batch, lines: Lines, substance: Ints, particular: Floats) -> Floats:

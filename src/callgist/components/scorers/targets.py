@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from callgist.arrays import Bools, Floats, Ints, owners, row_totals
-from callgist.schema.names import SECTIONS
+from callgist.schema.names import PICKED, REASON, SCORED, SECTIONS
 from callgist.text.pack import Lines
 from callgist.text import flags as F
 from callgist.text.pack import Batch
 
-# The first five are scored. The others teach the encoder what surrounds a reason, and what a wrong number says.
-REASON, DETAIL, OUTCOME, FOLLOW_UP, PICKED, INVITES, ACKNOWLEDGES, AIMLESS = range(8)
-SCORED, HEADS = 5, 8
+# After the scored heads come those that teach the small network what surrounds a reason, and what a wrong number says.
+INVITES, ACKNOWLEDGES, AIMLESS, HEADS = range(SCORED, SCORED + 4)
 
 
 class Targets(NamedTuple):
@@ -35,8 +34,8 @@ def targets_of(batch: Batch, lines: Lines) -> Targets:
         values[:, head], known[:, head] = covered(row_totals(marked, lines.tokens), slice(None)), calls[call]
     values[:, PICKED], known[:, PICKED] = (values[:, :PICKED].max(axis=1, initial=0), known[:, :PICKED].all(axis=1))
     picks = []
-    for number, own in enumerate(batch.calls):
-        if people := own.marks and own.marks.summary:
+    for number, marked_call in enumerate(batch.calls):
+        if people := marked_call.marks and marked_call.marks.summary:
             rows, base = slice(*lines.offsets[number : number + 2]), batch.call_tokens[number]
             marked = np.zeros((len(people), batch.call_tokens[number + 1] - base), bool)
             for person, marks in zip(marked, people, strict=True):
@@ -54,6 +53,6 @@ def targets_of(batch: Batch, lines: Lines) -> Targets:
         values[:, head] = np.isin(turn, turn[reason] + step) & (
             edge[1:] if step < 0 else edge[:-1] | np.roll(edge[:-1], 1)
         )
-    values[:, AIMLESS] = np.array([own.marked("reason") == [] for own in batch.calls])[call]
+    values[:, AIMLESS] = np.array([each.marked("reason") == [] for each in batch.calls])[call]
     known[:, INVITES:] = known[:, [REASON]]
     return Targets(values, known, float(np.mean(picks)) if picks else 0.0)

@@ -1,10 +1,9 @@
 """Trains a Class Speaker HMM on calls with domains, and reads new calls with it."""
 
-from typing import NamedTuple
-
 import msgspec
 import numpy as np
 
+from callgist.annotated import DomainReading
 from callgist.arrays import Bools, Floats, Ints, Ragged, offsets_of
 from callgist.schema.names import ROLES
 from callgist.chain.hmm import Hmm, Observations, infer, log_evidence, observe
@@ -63,12 +62,6 @@ class Symbols(msgspec.Struct):
         return observe(steps, Ragged(values, offsets_of(lengths)), self.alphabet, lengths**-_DAMPING)
 
 
-class DomainReading(NamedTuple):
-    domain: Ints  # [call] given or inferred; -1 where the model does not know it
-    particular: Floats  # [utterance] P(in the call's domain), or where that is unknown, P(not common)
-    uncommon: Floats  # [utterance] P(not common)
-
-
 class DomainModel(msgspec.Struct):
     symbols: Symbols
     hmm: Hmm
@@ -87,8 +80,8 @@ class DomainModel(msgspec.Struct):
             for call in np.flatnonzero(np.diff(batch.offsets)).tolist():
                 if not batch.calls[call].domain:
                     domain[call] = states[batch.offsets[call] : batch.offsets[call + 1]].sum(axis=0).argmax()
-        own, uncommon = domain[batch.call_of], states.sum(axis=1)
-        return DomainReading(domain, np.where(own < 0, uncommon, states[np.arange(len(own)), own]), uncommon)
+        given, uncommon = domain[batch.call_of], states.sum(axis=1)
+        return DomainReading(domain, np.where(given < 0, uncommon, states[np.arange(len(given)), given]), uncommon)
 
     def decode(self, batch: Batch) -> Ints:
         """Return the domain that Viterbi gives each utterance; negative numbers are common states."""
@@ -97,8 +90,8 @@ class DomainModel(msgspec.Struct):
 
     def summary(self, batch: Batch, reading: DomainReading) -> Bools:
         """Return the paper's summary: the utterances given to the call's domain."""
-        own = reading.domain[batch.call_of]
-        return np.where(own < 0, reading.uncommon > 0.5, self.decode(batch) == own)
+        given = reading.domain[batch.call_of]
+        return np.where(given < 0, reading.uncommon > 0.5, self.decode(batch) == given)
 
 
 def train_domains(
@@ -111,12 +104,13 @@ def train_domains(
     seen, domain = symbols.observe(batch), domain_numbers(batch.domains, domains)
     calls = [seen.take(np.flatnonzero(domain == place)) for place in range(len(domains))]
     random, shape = np.random.default_rng(settings.seed), (len(settings.speakers), symbols.alphabet)
-    own = [topologies.speaker_hmms(part, (*shape, 1), random) for part in calls]
+    particular = [topologies.speaker_hmms(part, (*shape, 1), random).hmm.emissions for part in calls]
     everything = seen.take(np.flatnonzero(domain >= 0))
-    common = topologies.speaker_hmms(everything, (*shape, settings.common_speakers), random)
-    if settings.topology == "ergodic":
-        trained = topologies.Trained(topologies.connect([common, *own]), 1, True)
+    shared = topologies.speaker_hmms(everything, (*shape, settings.common_speakers), random)
+    common = shared.hmm.emissions
+    if settings.topology == "ergodic":  # Only its common states are trained by iterating.
+        trained = shared._replace(hmm=topologies.connect([common, *particular]))
     else:
-        trained = topologies.concatenate(common, own, calls)
+        trained = topologies.concatenate(common, particular, calls)
     hmm = topologies.allow_direct_moves(trained.hmm, common.shape[2]) if settings.direct_moves else trained.hmm
     return DomainModel(symbols, hmm, domains), trained

@@ -12,7 +12,7 @@ from callgist.chain.hmm import Hmm, Observations, baum_welch, normalise
 from callgist.chain.inference import Chain
 
 SMOOTHING = 0.01  # a pseudo-count, so that nothing unseen is impossible
-_ROUNDS = 60
+_ROUNDS, _SIDE_BY_SIDE_ROUNDS = 60, 30
 _ITERATIONS_A_ROUND = 2
 _TOLERANCE = 1e-4
 _DIRECT_SHARE = 0.02
@@ -32,18 +32,25 @@ def connect(emissions: list[Floats]) -> Hmm:
     return Hmm(Chain(np.full((voices, states), share), np.full((voices, voices, states, states), share)), joined)
 
 
-def speaker_hmms(seen: Observations, shape: tuple[int, int, int], random: np.random.Generator) -> Floats:
-    """Train Speaker HMMs side by side, each from its own random start, and return their emissions."""
+def speaker_hmms(seen: Observations, shape: tuple[int, int, int], random: np.random.Generator) -> Trained:
+    """Train Speaker HMMs side by side, each from its own random start."""
     if shape[2] == 0:
-        return np.zeros(shape)
+        return Trained(Hmm(Chain(np.zeros(0), np.zeros(0)), np.zeros(shape)), 1, True)
     start = connect([normalise(random.uniform(0.5, 1.5, shape), 1)])
-    # Alone, a Speaker HMM has nothing hidden, so one update is exact. Several part slowly at first.
-    return baum_welch(start, seen, 1 if shape[2] == 1 else 30, 0.0, SMOOTHING).hmm.emissions
+    if shape[2] == 1:  # Alone, a Speaker HMM has nothing hidden, so one update is exact.
+        return Trained(baum_welch(start, seen, 1, 0.0, SMOOTHING).hmm, 1, True)
+    # Several part slowly at first, so a small gain is no reason to stop early.
+    hmm, likelihoods, _ = baum_welch(start, seen, _SIDE_BY_SIDE_ROUNDS, 0.0, SMOOTHING)
+    return Trained(hmm, len(likelihoods), _settled(*likelihoods[-2:]))
 
 
-def concatenate(common: Floats, own: list[Floats], calls: list[Observations]) -> Trained:
+def _settled(before: float, likelihood: float) -> bool:
+    return bool(abs(likelihood - before) <= _TOLERANCE * abs(likelihood))
+
+
+def concatenate(common: Floats, particular: list[Floats], calls: list[Observations]) -> Trained:
     """Repeat steps 2 and 3 of section 3.3, from the emissions that step 1 trained."""
-    pairs = [connect([common, emissions]) for emissions in own]
+    pairs = [connect([common, emissions]) for emissions in particular]
     before = -np.inf
     for round_ in range(1, _ROUNDS + 1):
         fits = [
@@ -51,9 +58,9 @@ def concatenate(common: Floats, own: list[Floats], calls: list[Observations]) ->
         ]
         merged = merge([fit.hmm for fit in fits])
         likelihood = sum(fit.log_likelihoods[-1] for fit in fits)
-        if abs(likelihood - before) <= _TOLERANCE * abs(likelihood):
+        if _settled(before, likelihood):
             return Trained(merged, round_, True)
-        before, pairs = likelihood, [split(merged, common.shape[2], domain) for domain in range(len(own))]
+        before, pairs = likelihood, [split(merged, common.shape[2], domain) for domain in range(len(particular))]
     return Trained(merged, _ROUNDS, False)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from callgist.arrays import Bools, Floats, Ints, Ragged, owners, take_rows
-from callgist.jit import kernel
+from callgist.jit import inner, kernel
 
 PAIR_WINDOW, TRIPLE_WINDOW = 3, 7
 _BITS = 20  # for each word of a phrase packed into one integer
@@ -61,7 +61,7 @@ def _packed(a: Ints, b: Ints, c: Ints) -> Ints:
     return (a << _BITS | b) << _BITS | c
 
 
-@kernel
+@inner
 def _slot(keys: Ints, key: int) -> int:
     slot = (key * 0x1E3779B97F4A7C15 >> 40) & (len(keys) - 1)
     while keys[slot] and keys[slot] != key:
@@ -74,6 +74,20 @@ def _fill(keys: Ints, values: Ints, new_keys: Ints, new_values: Ints) -> None:
     for place in range(len(new_keys)):
         slot = _slot(keys, new_keys[place])
         keys[slot], values[slot] = new_keys[place], new_values[place]
+
+
+@inner
+def _add_triples(word: int, partners: Ints, pairs: Ints, triple_keys: Ints, triples: Ints, hits: Ints, count: int) -> int:
+    """Add to `hits` the phrases that a word makes with two of its partners, and return their new count."""
+    for second in range(len(partners)):
+        for third in range(second + 1, len(partners)):
+            b, c = partners[second], partners[third]
+            if pairs[b, c] & 1:
+                low, high = min(word, b, c), max(word, b, c)
+                slot = _slot(triple_keys, (low << _BITS | word + b + c - low - high) << _BITS | high)
+                hits[count] = triples[slot]
+                count += triple_keys[slot] != 0
+    return count
 
 
 @kernel
@@ -95,14 +109,8 @@ def _match(
                 hits[count], partners[near] = (entry >> 1) - 1, words[other]
                 count += (entry > 1) & (other - at < PAIR_WINDOW)
                 near += entry & 1
-            for second in range(near):
-                for third in range(second + 1, near):
-                    b, c = partners[second], partners[third]
-                    if pairs[b, c] & 1:
-                        low, high = min(word, b, c), max(word, b, c)
-                        slot = _slot(triple_keys, (low << _BITS | word + b + c - low - high) << _BITS | high)
-                        hits[count] = triples[slot]
-                        count += triple_keys[slot] != 0
+            if near > 1:
+                count = _add_triples(word, partners[:near], pairs, triple_keys, triples, hits, count)
             for hit in range(count):
                 if seen_in[hits[hit]] != utterance:
                     seen_in[hits[hit]] = utterance

@@ -1,4 +1,4 @@
-"""A one-layer network that corrects the encoder's scores from each line's context and the papers' models."""
+"""A one-layer network that corrects the convolution's scores from each line's context and the papers' models."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from callgist.arrays import Bools, Floats, Ints, multiply, offsets_of, owners, sigmoid, take_rows
 from callgist.components.scorers.small.adam import Adam
 from callgist.components.scorers.small.features import WIDTH
-from callgist.components.scorers.targets import REASON, SCORED
+from callgist.schema.names import REASON, SCORED
 
 _HIDDEN, _CALLS_A_STEP, _ROWS_A_STEP = 64, 20, 4000
 _RATE, _DECAY, _DROPOUT = 0.006, 0.3, 0.1
@@ -19,7 +19,7 @@ class Rows(NamedTuple):
     """Lines to learn from, call by call."""
 
     features: Floats
-    logits: Floats  # [line, section] the encoder's
+    logits: Floats  # [line, section] the convolution's
     values: Floats
     weights: Floats
     reason: Bools  # [line] marked as the reason
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
     def take(self, calls: Ints) -> "Rows":
         """Return the chosen calls."""
         lines, offsets = take_rows(self.offsets, calls)
-        return Rows(*(own[lines] for own in self[:-1]), offsets)  # type: ignore[arg-type, call-arg]
+        return Rows(*(column[lines] for column in self[:-1]), offsets)  # type: ignore[arg-type, call-arg]
 
 
 class Combiner(msgspec.Struct):
@@ -53,7 +53,7 @@ def gradients(combiner: Combiner, rows: Rows, kept: Floats) -> list[Floats]:
     logits = rows.logits + hidden @ combiner.second + combiner.second_bias
     errors = (sigmoid(logits) - rows.values) * rows.weights
     call, odds = owners(rows.offsets), np.exp(logits[:, REASON].astype(float))
-    marked, everything = (np.bincount(call, own)[call] for own in (odds * rows.reason, odds))
+    marked, everything = (np.bincount(call, some)[call] for some in (odds * rows.reason, odds))
     errors[:, REASON] += RANKING * rows.known * odds * (1 / (1 + everything) - rows.reason / (marked + 1e-300))
     at_hidden = errors @ combiner.second.T * kept * (hidden > 0)
     return [rows.features.T @ at_hidden, at_hidden.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)]

@@ -22,7 +22,7 @@ _WORD_DROPOUT, _FILTER_DROPOUT = 0.22, 0.25
 _RATE, _VECTOR_RATE, _GRAM_RATE, _DECAY = 0.004, 0.03, 0.07, 0.3
 
 
-class Encoder(msgspec.Struct):
+class Convolution(msgspec.Struct):
     vocabulary: Vocabulary
     vectors: np.ndarray  # [word, dimension] added to the word table's
     filters: np.ndarray  # [dimension, window * filter]
@@ -116,20 +116,20 @@ def _unpool(responses: Floats, tokens: Ints, gradient: Floats) -> Floats:
     return spread
 
 
-def gradients(encoder: Encoder, sample: Sample) -> tuple[Floats, Floats, list[Floats]]:
+def gradients(convolution: Convolution, sample: Sample) -> tuple[Floats, Floats, list[Floats]]:
     """Return the cross-entropy's gradient for each line's logits, each token's vector and the dense weights."""
     places = np.arange(len(sample.number), dtype=np.int32)
-    inputs = sample.general + encoder.vectors[sample.number]
-    responses = inputs @ encoder.filters
+    inputs = sample.general + convolution.vectors[sample.number]
+    responses = inputs @ convolution.filters
     padded = np.pad(responses, ((0, 1), (0, 0)))
-    pooled = _pool(padded, 1.0, places, sample.tokens, encoder.role_bias, sample.role) * sample.kept
-    sparse = sum_rows(encoder.grams, *words_and_pairs(sample.number, places, sample.tokens))
-    errors = (sigmoid(pooled @ encoder.output + sparse + encoder.bias[sample.role]) - sample.values) * sample.weights
-    at_pool = errors @ encoder.output.T * sample.kept * (pooled > 0)
+    pooled = _pool(padded, 1.0, places, sample.tokens, convolution.role_bias, sample.role) * sample.kept
+    sparse = sum_rows(convolution.grams, *words_and_pairs(sample.number, places, sample.tokens))
+    errors = (sigmoid(pooled @ convolution.output + sparse + convolution.bias[sample.role]) - sample.values) * sample.weights
+    at_pool = errors @ convolution.output.T * sample.kept * (pooled > 0)
     at_responses = _unpool(responses, sample.tokens, at_pool)
-    roles = np.eye(len(encoder.bias), dtype=np.float32)[sample.role].T
+    roles = np.eye(len(convolution.bias), dtype=np.float32)[sample.role].T
     dense = [inputs.T @ at_responses, roles @ at_pool, pooled.T @ errors, roles @ errors]
-    return errors, at_responses @ encoder.filters.T, dense
+    return errors, at_responses @ convolution.filters.T, dense
 
 
 @kernel
@@ -147,36 +147,36 @@ def _adagrad(table: Floats, squares: Floats, items: Ints, offsets: Ints, gradien
                 table[target, j] -= step * gradient[row, j]
 
 
-def new_encoder(vocabulary: Vocabulary, base: Encoder | None, random: np.random.Generator) -> Encoder:
-    """Return a copy of `base` with room for more words, or a random encoder."""
+def new_convolution(vocabulary: Vocabulary, base: Convolution | None, random: np.random.Generator) -> Convolution:
+    """Return a copy of `base` with room for more words, or a random convolution."""
 
     def noise(scale: float, *shape: int) -> Floats:
         return (scale * random.standard_normal(shape)).astype(np.float32)
 
     if base is None:
-        return Encoder(
+        return Convolution(
             vocabulary, noise(0.1, len(vocabulary), DIMENSIONS), noise(0.08, DIMENSIONS, WINDOW * FILTERS),
             noise(0, 3, FILTERS), noise(0.02, FILTERS, HEADS), noise(0, 3, HEADS) - 3,
             noise(0, BUCKETS + len(vocabulary), HEADS),
         )  # fmt: skip
     vocabulary = base.vocabulary.extended(vocabulary)
     added = np.zeros(len(vocabulary) - len(base.vocabulary), int)  # New words start as the unknown word.
-    return Encoder(
+    return Convolution(
         vocabulary, np.vstack((base.vectors, base.vectors[added])), base.filters.copy(), base.role_bias.copy(),
         base.output.copy(), base.bias.copy(), np.vstack((base.grams, base.grams[BUCKETS + added])),
     )  # fmt: skip
 
 
-def fit_encoder(
-    encoder: Encoder, batch: Batch, lines: Lines, values: Floats, weights: Floats, schedule: Ints,
+def fit_convolution(
+    convolution: Convolution, batch: Batch, lines: Lines, values: Floats, weights: Floats, schedule: Ints,
     pace: float, random: np.random.Generator,
 ) -> None:  # fmt: skip
     """Train in place on the lines of `schedule`, in its order. A `pace` under 1 stays near where it started."""
-    general, number = general_vectors(batch), encoder.vocabulary.number(batch.forms)
+    general, number = general_vectors(batch), convolution.vocabulary.number(batch.forms)
     steps = np.array_split(schedule, -(-len(schedule) // _LINES_A_STEP))
-    dense = [encoder.filters, encoder.role_bias, encoder.output, encoder.bias]
+    dense = [convolution.filters, convolution.role_bias, convolution.output, convolution.bias]
     adam = Adam(dense, _RATE * pace, len(steps), _DECAY, anchored=pace < 1)
-    vector_squares, gram_squares = np.ones(len(encoder.vectors)), np.ones(len(encoder.grams))
+    vector_squares, gram_squares = np.ones(len(convolution.vectors)), np.ones(len(convolution.grams))
     for chosen in steps:
         starts, ends = lines.tokens[chosen], lines.tokens[chosen + 1]
         word = batch.tokens.word[ranges(starts, ends)]
@@ -190,9 +190,9 @@ def fit_encoder(
             weights[chosen],
             (random.random((len(chosen), FILTERS)) > _FILTER_DROPOUT) / np.float32(1 - _FILTER_DROPOUT),
         )
-        errors, at_inputs, at_dense = gradients(encoder, sample)
+        errors, at_inputs, at_dense = gradients(convolution, sample)
         adam.update(at_dense)
         each = np.arange(len(word) + 1)
-        _adagrad(encoder.vectors, vector_squares, sample.number, each, at_inputs, _VECTOR_RATE)
+        _adagrad(convolution.vectors, vector_squares, sample.number, each, at_inputs, _VECTOR_RATE)
         grams = words_and_pairs(sample.number, each[:-1].astype(np.int32), sample.tokens)
-        _adagrad(encoder.grams, gram_squares, *grams, errors, _GRAM_RATE)
+        _adagrad(convolution.grams, gram_squares, *grams, errors, _GRAM_RATE)
