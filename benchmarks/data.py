@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 from random import Random
 
+from training.augment import mishear
+
 from callgist import Call
 from callgist.schema.names import SECTIONS
-from training.augment import mishear
 from training.corpora import annotated, load, parse, written_calls
 
 DATA = Path(__file__).with_name("data")

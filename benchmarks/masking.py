@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from callgist.components.masking.masker import find_personal
+
 from benchmarks.data import hard_calls
 from benchmarks.pages import table
 from callgist import Call, Masking
 from callgist.components.masking.context import KINDS
-from callgist.components.masking.masker import find_personal
 from callgist.components.masking.tagger import Tagger
 from callgist.text.pack import pack
 from training.corpora import load

@@ -13,17 +13,17 @@ import numpy as np
 from benchmarks.data import misheard
 from benchmarks.pages import table
 from callgist import Call, Masking, Model, Training
-from callgist.papers.cshmm.counts import count_words, domain_numbers
-from callgist.papers.cshmm.model import train_domains
+from callgist.components.choice import Budget, budget_of
 from callgist.learn.evaluation.compare import measured, same_length
 from callgist.learn.evaluation.metrics import Measures
 from callgist.learn.evaluation.statistics import estimate, wilcoxon
 from callgist.learn.evaluation.tuning import tune
-from callgist.papers.intent.voting import intent_labels, train_intent
 from callgist.learn.training import masked_batch
+from callgist.papers.cshmm.counts import count_words, domain_numbers
+from callgist.papers.cshmm.model import train_domains
+from callgist.papers.intent.voting import intent_labels, train_intent
 from callgist.pipeline import Analysis
 from callgist.settings import PAPERS, Method, Summarizing
-from callgist.components.choice import Budget, budget_of
 from callgist.text.pack import Batch, pack
 from callgist.text.vocabulary import common_words
 from training.corpora import load

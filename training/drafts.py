@@ -62,7 +62,10 @@ def draft_of(call: Call) -> Draft:
     turns = []
     for utterance, own in zip(call.utterances, spans, strict=True):
         words = [
-            Word(found[0], TAG.get(utterance.role or "", 0) | sum({t for a, b, t in own if a < found.end() and found.start() < b}))
+            Word(
+                found[0],
+                TAG.get(utterance.role or "", 0) | sum({t for a, b, t in own if a < found.end() and found.start() < b}),
+            )
             for found in _WORD.finditer(utterance.text)
         ]
         turns.append(Turn(utterance.role, words))

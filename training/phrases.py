@@ -40,7 +40,9 @@ def stock_blocks() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in (DATA / "routine.txt", *sorted((DATA / "phases").glob("*.txt"))):
         for title, lines in titled_lines(path):
-            found.setdefault(title, []).extend([" | ".join(lines).replace("@", "＠")] if path.stem == "routine" else lines)
+            found.setdefault(title, []).extend(
+                [" | ".join(lines).replace("@", "＠")] if path.stem == "routine" else lines
+            )
     return found
 
 
@@ -78,7 +80,9 @@ class Wording:
             "town": lambda: random.choice(_towns()) if random.random() < 0.6 else self._choose(_slots()["town"]),
             "spelled": lambda: _spelled(self._value("last", ""), random),
             "spelled_first": lambda: _spelled(self._value("first", ""), random),
-            "login": lambda: self._value("first", "")[: random.choice((1, 9))].lower() + self._value("last", "").lower(),
+            "login": lambda: (
+                self._value("first", "")[: random.choice((1, 9))].lower() + self._value("last", "").lower()
+            ),
             "letters": lambda: "".join(random.choices(string.ascii_uppercase, k=random.randint(1, 3))),
             "two": lambda: str(random.randint(10, 99)),
             "hundreds": lambda: str(random.randint(100, 999)),
@@ -105,7 +109,9 @@ class Wording:
 
     def text(self, template: str) -> str:
         """Return a template with every choice made."""
-        text = _BLOCK.sub(lambda found: self.text(self._random.choice(stock_blocks()[found[1]])), self._resolve(template))
+        text = _BLOCK.sub(
+            lambda found: self.text(self._random.choice(stock_blocks()[found[1]])), self._resolve(template)
+        )
         return _SLOT.sub(lambda found: self._value(found[1], found[2]), text)
 
 

@@ -67,11 +67,16 @@ def pad(draft: Draft, random: Random) -> Draft:
     middle = _agent_starts(turns, reason + 1, len(turns) if ending is None else ending + 1)
     kinds = ["hold", "hold", "chat", "security", "aside", "intake", "intake", "intake", "terms"]
     inserts = [(0, stock("menu", random)) for _ in range(random.choice((0, 0, 1, 2)))]
-    inserts += [(random.choice(middle), stock(random.choice(kinds), random)) for _ in range(random.randint(1, 6) * bool(middle))]
+    inserts += [
+        (random.choice(middle), stock(random.choice(kinds), random)) for _ in range(random.randint(1, 6) * bool(middle))
+    ]
     if (early := _agent_starts(turns, 1, reason)) and random.random() < 0.3:
         inserts.append((random.choice(early), stock(random.choice(["intake", "security"]), random)))
     if draft.status in ("resolved", "pending", None) and (late := _agent_starts(turns, last + 1, len(turns))):
-        inserts += [(late[0], stock(random.choice(["pitch", "script", "script", "intake"]), random)) for _ in range(random.randint(0, 2))]
+        inserts += [
+            (late[0], stock(random.choice(["pitch", "script", "script", "intake"]), random))
+            for _ in range(random.randint(0, 2))
+        ]
     return draft.saying(_inserted(turns, inserts))
 
 
@@ -81,14 +86,21 @@ def raise_flags(draft: Draft, random: Random) -> Draft:
     places = [] if reason is None else _agent_starts(draft.turns, reason + 1, (ending or len(draft.turns)) + 1)
     if not places:
         return draft
-    kinds = random.choices(["upset", "repeat", "manager", "legal", "leaving", "calm"], (1, 1.5, 1, 1, 1, 4), k=random.randint(1, 2))
+    kinds = random.choices(
+        ["upset", "repeat", "manager", "legal", "leaving", "calm"], (1, 1.5, 1, 1, 1, 4), k=random.randint(1, 2)
+    )
     return draft.saying(_inserted(draft.turns, [(random.choice(places), stock(kind, random)) for kind in kinds]))
 
 
 def cut_short(draft: Draft, random: Random) -> Draft:
     """Stop the recording between the reason and the outcome."""
     reason, ending = _first(draft.turns, TAG["reason"]), _first(draft.turns, ENDING)
-    if reason is None or ending is None or ending - reason < 3 or not any(t.role == "agent" for t in draft.turns[reason:ending]):
+    if (
+        reason is None
+        or ending is None
+        or ending - reason < 3
+        or not any(t.role == "agent" for t in draft.turns[reason:ending])
+    ):
         return draft
     stop = random.randint(reason + 2, max(reason + 2, ending - 2))
     return replace(draft.saying(draft.turns[:stop]), status="cut")
@@ -128,7 +140,14 @@ def ask_again(draft: Draft, random: Random) -> Draft:
 
 def vary(draft: Draft, random: Random, padded: bool = True) -> Draft:
     """Apply a random mixture of the changes."""
-    changes = ((0.35 * padded, pad), (0.14, raise_flags), (0.04, ask_again), (0.11, cut_short), (0.2, trim), (0.7, swap_names))
+    changes = (
+        (0.35 * padded, pad),
+        (0.14, raise_flags),
+        (0.04, ask_again),
+        (0.11, cut_short),
+        (0.2, trim),
+        (0.7, swap_names),
+    )
     for chance, change in changes:
         if random.random() < chance:
             draft = change(draft, random)

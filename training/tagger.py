@@ -1,29 +1,18 @@
-"""Trains the personal-data tagger on spoken and multidogo."""
+"""Trains the personal-data tagger that `fast` uses."""
 
 from pathlib import Path
-from random import Random
 
 from callgist.components.masking.tagger import Tagger, train_tagger
 from callgist.text.pack import pack
-from training.augment import fragment, strip_punctuation, swap_personal
-from training.corpora import DATA, annotated, blocks, load, parse
+from training.drafts import call_of
+from training.mixture import DRAWN, drafts_for
 
-COPIES = 6
-MULTIDOGO_CALLS = 1500  # Its labels miss spans, so more of it teaches the tagger to miss them too.
+# multidogo's labels miss spans, so more of it would teach the tagger to miss them too.
+_DRAWN = DRAWN | {"spoken": 230, "generated": 150, "personal": 500, "evi": 500, "sgd": 200, "multidogo": 500}
+_PASSES = 2
 
 
-def build_tagger(corpora: Path, without: str | None = None) -> Tagger:
-    """Train on the train splits, leaving out one multidogo domain if asked."""
-    random = Random(0)
-    calls = [call for call in load(corpora, "multidogo/train") if call.domain != without and call.marked("personal")]
-    calls = calls[:MULTIDOGO_CALLS]
-    for call in load(corpora, "spoken/train"):
-        calls.append(call)
-        for copy in range(COPIES):
-            lines = swap_personal(annotated(call), random)
-            lines = fragment(lines, random) if copy % 3 == 2 else lines
-            calls.append(parse(strip_punctuation(lines) if copy % 2 else lines, call.id))
-    for title, lines in blocks(DATA / "brief.txt") * 3:
-        lines = swap_personal(lines, random)
-        calls.append(parse(strip_punctuation(lines) if random.random() < 0.5 else lines, title))
-    return train_tagger(pack(calls))
+def build_tagger(corpora: Path) -> Tagger:
+    """Train on the calls whose personal data is all marked."""
+    drafts = [draft for seed in range(_PASSES) for draft in drafts_for(corpora, seed, _DRAWN, roles=False)]
+    return train_tagger(pack([call_of(draft) for draft in drafts if "personal" in draft.known]))

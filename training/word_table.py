@@ -4,7 +4,6 @@ Vectors are MiniLM's for each word alone, reduced by PCA. Usual capitalisation c
 bert-base-cased, and the name lists from Faker.
 """
 
-import importlib
 import re
 from pathlib import Path
 
@@ -13,23 +12,15 @@ from huggingface_hub import hf_hub_download
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
-from callgist.reasons.encoders import OnnxEncoder, fetch_default, unit
+from callgist.arrays import unit
+from callgist.reasons.encoders import OnnxEncoder, fetch_minilm
 from callgist.text import table
 from callgist.text.vocabulary import Vocabulary
 from callgist.text.words import listed
+from training.phrases import names
 
 DIMENSIONS = 128
-LOCALES = ("en", "en_US", "en_GB", "en_IE", "en_IN", "en_NZ", "en_NG", "es_MX", "fr_FR", "de_DE", "it_IT", "pl_PL")
 WORD = re.compile(r"[A-Za-z]+")
-
-
-def faker_names(kind: str) -> list[str]:
-    """Return Faker's "first_names" or "last_names", in lower case."""
-    names: set[str] = set()
-    for locale in LOCALES:
-        provider = importlib.import_module(f"faker.providers.person.{locale}").Provider
-        names.update(name.lower() for name in getattr(provider, kind) if WORD.fullmatch(name))
-    return sorted(names)
 
 
 def bert_words(repository: str) -> list[str]:
@@ -43,14 +34,14 @@ def build() -> table.WordTable:
     usages = {
         table.LOWER_CASE: {word for word in cased if word.islower()} | set(listed("en")),
         table.CAPITALISED: {word.lower() for word in cased if word.istitle()},
-        table.GIVEN_NAME: set(faker_names("first_names")),
-        table.SURNAME: set(faker_names("last_names")),
+        table.GIVEN_NAME: set(names("first_names")),
+        table.SURNAME: set(names("last_names")),
     }
     embedded = sorted({*bert_words("google-bert/bert-base-uncased"), *listed("en")})
     embedded = [word for word in embedded if not re.search(r"\d", word)]
     words = embedded + sorted((usages[table.GIVEN_NAME] | usages[table.SURNAME]) - set(embedded))
     pca = PCA(DIMENSIONS, svd_solver="full")
-    vectors = pca.fit_transform(OnnxEncoder(*fetch_default()).encode(embedded))
+    vectors = pca.fit_transform(OnnxEncoder(*fetch_minilm()).encode(embedded))
     vectors = unit(vectors / pca.explained_variance_**0.25)
     clusters = KMeans(table.CLUSTERS - 1, n_init=1, random_state=0).fit_predict(vectors) + 1
     quantised = np.clip(np.round(vectors * 127 * 3), -127, 127).astype(np.int8)

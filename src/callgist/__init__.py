@@ -4,17 +4,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from callgist.api import Summaries, evaluate, group_reasons, iter_calls, read_calls, redact, summarize, train
-    from callgist.schema.calls import Call, Marks, Utterance
+    from callgist.api import (
+        Summaries,
+        convert,
+        erase,
+        evaluate,
+        group_reasons,
+        iter_calls,
+        read_calls,
+        redact,
+        report,
+        stats,
+        summarize,
+        train,
+    )
     from callgist.errors import CallgistError, CallgistWarning, InputError, ModelError, UsageError
     from callgist.model.model import Model
-    from callgist.settings import Masking, Training
+    from callgist.schema.calls import Call, Marks, Utterance, Word
     from callgist.schema.summaries import Summary
+    from callgist.settings import Masking, Training
 
 __all__ = [
     "Call", "CallgistError", "CallgistWarning", "InputError", "Marks", "Masking", "Model", "ModelError", "Summaries",
-    "Summary", "Training", "UsageError", "Utterance", "evaluate", "group_reasons", "iter_calls", "read_calls", "redact",
-    "summarize", "train",
+    "Summary", "Training", "UsageError", "Utterance", "Word", "convert", "erase", "evaluate", "group_reasons", "iter_calls", "read_calls", 
+    "redact", "report", "stats", "summarize", "train",
 ]  # fmt: skip
 
 

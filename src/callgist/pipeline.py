@@ -29,7 +29,9 @@ from callgist.text.pack import Batch, pack, pack_by_language
 Result = TypeVar("Result")
 
 
-def prepare(batch: Batch, model: Model, network: bool = False, threads: int = 1, keep_states: bool = False) -> Annotated:
+def prepare(
+    batch: Batch, model: Model, network: bool = False, threads: int = 1, keep_states: bool = False
+) -> Annotated:
     """Cut a batch into lines, cast its labelled speakers, and let the network read it if that is wanted."""
     annotated = Annotated(batch)
     add_lines(annotated, model.cutter)
@@ -69,7 +71,7 @@ def mask(annotated: Annotated, plan: Plan) -> None:
     if annotated.batch.language != "en" or network and annotated.network is None:
         batch = annotated.batch if annotated.batch.language == "en" else pack(annotated.batch.calls)
         english = prepare(batch, Model.bundled(), network, plan.threads)
-    add_masks(annotated, english, plan.settings.masking)
+    add_masks(annotated, english, plan.masking)
 
 
 def annotate(batch: Batch, plan: Plan) -> Annotated:
@@ -119,7 +121,7 @@ def summarize_calls(calls: Sequence[Call], plan: Plan, notes: set[str] | None = 
 
 def write(annotated: Annotated, plan: Plan) -> list[Summary]:
     """Write an annotated batch out."""
-    return summaries_of(annotated, plan.settings.masking, plan.model.name)
+    return summaries_of(annotated, plan.masking, plan.model.name)
 
 
 def with_masks(batch: Batch, plan: Plan) -> Annotated:
@@ -136,6 +138,6 @@ def redact_calls(calls: Sequence[Call], plan: Plan, notes: set[str] | None = Non
 
     def work(batch: Batch) -> list[Call]:
         annotated = with_masks(batch, plan)
-        return [Shown(annotated, number, plan.settings.masking).whole() for number in range(len(batch.calls))]
+        return [Shown(annotated, number, plan.masking).whole() for number in range(len(batch.calls))]
 
     return by_language(calls, plan.model, work, notes)

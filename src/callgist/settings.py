@@ -1,26 +1,33 @@
 """Every option, with its one default. The command, the library and the service all take theirs from here."""
 
-import inspect
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from ipaddress import ip_address
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
-from callgist.schema.names import ROLES
 from callgist.errors import UsageError
+from callgist.schema.names import ROLES
 
 Method = Literal["auto", "fast", "cshmm", "intent", "tf", "dd", "lead"]
 Topology = Literal["concat", "ergodic"]
 Emission = Literal["words", "mixture", "label"]
 
-Settings = TypeVar("Settings")
 
+def settings_of(options: dict[str, Any], *kinds: Any) -> list[Any]:
+    """Sort keyword arguments into kinds of settings. Each kind may also be given whole, as in `masking=Masking(…)`."""
+    options = dict(options)
 
-def take_settings(kind: type[Settings], options: dict[str, Any]) -> Settings:
-    """Take one kind's options out of some keyword arguments."""
-    names = [name for name in inspect.signature(kind).parameters if name in options]
-    return kind(**{name: options.pop(name) for name in names})
+    def take(kind: Any) -> Any:
+        whole = options.pop(kind.__name__.lower(), None)
+        chosen = {f.name: options.pop(f.name) for f in fields(kind) if f.name in options and f.name != "masking"}
+        chosen |= {"masking": take(Masking)} if kind is Summarizing else {}
+        return replace(whole, **chosen) if whole else kind(**chosen)
+
+    found = list(map(take, kinds))
+    if options:
+        raise TypeError(f"There is no option called {', '.join(map(repr, options))}.")
+    return found
 
 
 def _check_choice(name: str, value: object, choices: Any) -> None:
@@ -82,8 +89,8 @@ class Masking:
         """Return each pattern with the kind that it masks as."""
         named = [re.fullmatch(r"([A-Z][A-Z_]*)=(.+)", pattern, re.DOTALL) for pattern in self.patterns]
         return [
-            (own[1].lower(), own[2]) if own else ("masked", pattern)
-            for own, pattern in zip(named, self.patterns, strict=True)
+            (found[1].lower(), found[2]) if found else ("masked", pattern)
+            for found, pattern in zip(named, self.patterns, strict=True)
         ]
 
 

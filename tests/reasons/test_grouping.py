@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
+from callgist.reasons.wording import core
 
 import callgist
 from benchmarks.reasons import matched_accuracy
 from callgist import ModelError
 from callgist.reasons import encoders
 from callgist.reasons.clusters import find_centroids, nearest
-from callgist.reasons.wording import core
 
 THEMES = {
     "password": ["I forgot my password", "my password needs resetting", "reset my password", "my password is wrong"],

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from training.augment import strip_punctuation
 
 import callgist
 from tests.helpers import EXAMPLES, SHARED, call, needs_shared, unseen_calls
-from training.augment import strip_punctuation
 
 OPENING = "s Calls may be recorded. | a Thanks for calling, how can I help? | "
 

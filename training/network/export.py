@@ -30,7 +30,9 @@ def export_pieces(folder: Path) -> None:
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
 
 
-def export(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], axis: int, path: Path, small: bool) -> None:
+def export(
+    module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], axis: int, path: Path, small: bool
+) -> None:
     """Write a module whose inputs vary in length along `axis`. With `small`, its weights take eight bits."""
     with tempfile.TemporaryDirectory() as folder:
         exact = Path(folder, "exact.onnx")

@@ -87,7 +87,9 @@ def loss_of(reading: Reading, example: Example) -> Tensor:
         status = torch.tensor([STATUSES.index(draft.status)])
         losses["status"] = functional.cross_entropy(reading.status, status, label_smoothing=0.05)
     if draft.category in CATEGORIES:
-        losses["category"] = functional.cross_entropy(reading.category, torch.tensor([CATEGORIES.index(draft.category)]))
+        losses["category"] = functional.cross_entropy(
+            reading.category, torch.tensor([CATEGORIES.index(draft.category)])
+        )
     return sum(_WEIGHTS[name] * loss for name, loss in losses.items())
 
 

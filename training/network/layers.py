@@ -51,7 +51,9 @@ class Stack(nn.Module):
     def __init__(self, layers: int) -> None:
         super().__init__()
         weights = pretrained_weights()
-        positions = weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
+        positions = (
+            weights["embeddings.position_embeddings.weight"] + weights["embeddings.token_type_embeddings.weight"][0]
+        )
         self.register_buffer("positions", positions)
         self.norm = nn.LayerNorm(WIDTH, 1e-12)
         self.norm.load_state_dict({part: weights[f"embeddings.LayerNorm.{part}"] for part in ("weight", "bias")})

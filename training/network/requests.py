@@ -31,7 +31,10 @@ def _spoken(text: str, random: Random) -> str:
     if random.random() < 0.25:
         at = random.randrange(len(words))
         words.insert(at, random.choice(("um", "uh", "like", "you know", words[at])))
-    opening, closing = random.choice(_OPENINGS) * (random.random() < 0.4), random.choice(_CLOSINGS) * (random.random() < 0.2)
+    opening, closing = (
+        random.choice(_OPENINGS) * (random.random() < 0.4),
+        random.choice(_CLOSINGS) * (random.random() < 0.2),
+    )
     return " ".join((opening, *words, closing))
 
 
@@ -52,10 +55,14 @@ def fit_requests(corpora: Path, progress: Callable[[str], None], steps: int = _S
         corpus_kinds.append(list(kinds.items()))
     optimiser = torch.optim.AdamW(stack.parameters(), fused=True)
     for step in range(steps):
-        drawn = random.sample(corpus_kinds[0], _KINDS_A_STEP // 3) + random.sample(corpus_kinds[1], 2 * _KINDS_A_STEP // 3)
+        drawn = random.sample(corpus_kinds[0], _KINDS_A_STEP // 3) + random.sample(
+            corpus_kinds[1], 2 * _KINDS_A_STEP // 3
+        )
         requests = _encode(stack, [_spoken(random.choice(texts), random) for _, texts in drawn])
         by_name = random.random() < _NAME_SHARE
-        similar = _SCALE * requests @ _encode(stack, [name if by_name else random.choice(texts) for name, texts in drawn]).T
+        similar = (
+            _SCALE * requests @ _encode(stack, [name if by_name else random.choice(texts) for name, texts in drawn]).T
+        )
         loss = sum(functional.cross_entropy(way, torch.arange(len(drawn))) for way in (similar, similar.T))
         optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 20, 1 - step / steps)
         optimiser.zero_grad()

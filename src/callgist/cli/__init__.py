@@ -23,7 +23,7 @@ def callgist() -> None:
 
 for command in (
     process.summarize, process.convert, process.redact, learn.train, learn.evaluate, learn.inspect,
-    explore.reasons, explore.report, explore.serve,
+    explore.reasons, explore.stats, process.erase, explore.report, explore.serve,
 ):  # fmt: skip
     callgist.add_command(command)
 
@@ -33,7 +33,6 @@ def main() -> None:
     # Batches already run on every core, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000, 50)  # Imports and batches make many objects, and few cycles.
-    bytes(30 << 20)  # Once it has freed so large a block, glibc keeps batches' arrays instead of mapping them anew.
     warnings.simplefilter("always", CallgistWarning)
     warnings.showwarning = lambda message, *_, **__: say(str(message))
     try:
@@ -44,8 +43,11 @@ def main() -> None:
     except click.Abort:
         say("Interrupted.")
         status = 130
-    except (CallgistError, OSError, MemoryError) as error:
-        say(str(error) if isinstance(error, CallgistError) else f"Stopped: {error or 'out of memory'}")
+    except MemoryError:
+        say("Stopped: out of memory. Try fewer --jobs, or split the largest input.")
+        status = 1
+    except (CallgistError, OSError) as error:
+        say(str(error) if isinstance(error, CallgistError) else f"Stopped: {error}")
         status = 2 if isinstance(error, UsageError) else 1
     gc.freeze()  # Python would spend a tenth of a second on a last collection.
     sys.exit(status or 0)

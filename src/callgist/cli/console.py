@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from callgist.schema.summaries import printable
 
 if TYPE_CHECKING:
-    from callgist.run.intake import Ledger
     from callgist.io.sources import Source
+    from callgist.run.intake import Ledger
 
 
 def say(message: object) -> None:
@@ -34,6 +34,7 @@ def progress(ledger: "Ledger", sources: "list[Source]", wanted: bool = True) -> 
 
         def advance() -> None:
             rate = ledger.calls / (time.monotonic() - started)
-            bar.update(task, completed=ledger.bytes, description=f"{ledger.calls:,} calls, {rate:,.0f} a second")
+            done = f"{ledger.seconds / 60:,.1f} minutes of audio" if ledger.seconds else f"{rate:,.0f} a second"
+            bar.update(task, completed=ledger.bytes, description=f"{ledger.calls:,} calls, {done}")
 
         yield advance

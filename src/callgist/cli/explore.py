@@ -1,44 +1,73 @@
-"""The commands that put summaries to use: reasons, report and serve."""
+"""The commands that put summaries to use: reasons, stats, report and serve."""
 
 from typing import Any
 
 import click
 
 from callgist.cli import options as shared
-from callgist.cli.console import say
-from callgist.cli.options import Inputs, option
-from callgist.settings import REPORT_TRANSCRIPTS, Serving, Summarizing
+from callgist.cli.options import Options, option
+from callgist.settings import REPORT_TRANSCRIPTS, Reading, Serving, Summarizing
 
 _FORMATS = ("text", "jsonl", "csv")
+_format = option("--format", type=click.Choice(_FORMATS), help="Default: as the output's name implies, else text.")
+_output = option("-o", "--output", metavar="FILE", help="Default: standard output.")
+
+
+def _arguments(options: Options, inputs: Any, *names: str) -> Options:
+    """Return the library's arguments. The inputs already have the options of reading, which it only checks."""
+    chosen = {name: options[name] for name in (*names, "model", "jobs")}
+    return chosen | shared.summarizing_of(options) | {"calls": inputs, "reading": inputs.reading}
+
+
+def _write(result: Any, format: str, output: str | None) -> None:
+    from callgist.io.writers import output_file
+
+    with output_file(output) as file:
+        file.write(result.render(format))
 
 
 @click.command()
-@option("--format", type=click.Choice(_FORMATS), help="Default: as the output's name implies, else text.")
-@option("-o", "--output", metavar="FILE", help="Default: standard output.")
+@_format
+@_output
 @shared.grouping
 @option("--save", metavar="FILE", help="Keep the groups, to edit and to use again.")
+@shared.scorer
 @shared.model
 @shared.no_redact
 @shared.masking
 @shared.reading
 @shared.jobs
-def reasons(**options: Any) -> int:
-    """Group calls by why people called."""
+def reasons(**options: Any) -> None:
+    """Group calls, or their summaries, by why people called."""
     from callgist import api
-    from callgist.io.writers import output_file
 
-    format, settings, inputs = (
-        shared.format_of(options, _FORMATS, "text"),
-        shared.summarizing_of(options),
-        Inputs(options),
-    )
-    chosen = {name: options[name] for name in ("groups", "encoder", "using", "jobs")}
-    grouping = api.group_reasons(inputs.calls(), options["model"], **chosen, **settings)
-    with output_file(options["output"]) as file:
-        file.write(grouping.render(format))
-    if options["save"]:
-        grouping.save(options["save"])
-    return inputs.status
+    format = shared.format_of(options, _FORMATS, "text")
+    with shared.inputs_of(options, options["output"], options["save"]) as inputs:
+        _write(
+            api.group_reasons(**_arguments(options, inputs, "groups", "encoder", "using", "save")),
+            format,
+            options["output"],
+        )
+
+
+@click.command()
+@option("--by", required=True, metavar="FIELD", help="day, week, month, hour, code, status, or a field of metadata.")
+@_format
+@_output
+@shared.questions
+@shared.scorer
+@shared.model
+@shared.no_redact
+@shared.masking
+@shared.reading
+@shared.jobs
+def stats(**options: Any) -> None:
+    """Roll calls, or their summaries, up by agent, queue or any field."""
+    from callgist import api
+
+    format = shared.format_of(options, _FORMATS, "text")
+    with shared.inputs_of(options, options["output"]) as inputs:
+        _write(api.stats(**_arguments(options, inputs, "by")), format, options["output"])
 
 
 @click.command()
@@ -51,28 +80,19 @@ def reasons(**options: Any) -> int:
     help=f"Keep transcripts for this many calls. Default: {REPORT_TRANSCRIPTS:,}.",
 )
 @shared.grouping
+@shared.questions
+@shared.scorer
 @shared.model
 @shared.no_redact
 @shared.masking
 @shared.reading
-def report(**options: Any) -> int:
+@shared.jobs
+def report(**options: Any) -> None:
     """Write one self-contained page for exploring and marking the calls."""
-    from callgist.io.writers import output_file
-    from callgist.model.model import Model
-    from callgist.reasons.grouping import Grouper
-    from callgist.report.page import build_page
+    from callgist import api
 
-    settings, inputs = Summarizing(**shared.summarizing_of(options)), Inputs(options)
-    grouper = Grouper(options["encoder"], options["using"], options["groups"])
-    notes: set[str] = set()
-    page = build_page(
-        inputs.calls(), shared.model_of(options) or Model.bundled(), settings, grouper, options["transcripts"], notes
-    )
-    with output_file(options["output"]) as file:
-        file.write(page.encode())
-    for note in sorted(notes):
-        say(note)
-    return inputs.status
+    with shared.inputs_of(options, options["output"]) as inputs:
+        api.report(**_arguments(options, inputs, "output", "transcripts", "groups", "encoder", "using"))
 
 
 @click.command()
@@ -87,9 +107,12 @@ def report(**options: Any) -> int:
     metavar="N",
     help=f"The largest request. Default: {Serving.max_megabytes}.",
 )
+@shared.questions
+@shared.scorer
 @shared.model
 @shared.no_redact
 @shared.masking
+@shared.recognition
 def serve(**options: Any) -> None:
     """Serve summaries and masking over HTTP."""
     from callgist.errors import require
@@ -98,4 +121,4 @@ def serve(**options: Any) -> None:
     require("fastapi", "server")
     from callgist.server.app import serve
 
-    serve(serving, settings, shared.model_of(options))
+    serve(serving, settings, shared.model_of(options), Reading(**shared.given(Reading, options)))

@@ -8,7 +8,7 @@ import click
 
 from callgist.cli import options as shared
 from callgist.cli.console import say
-from callgist.cli.options import Inputs, option
+from callgist.cli.options import option
 from callgist.errors import UsageError
 from callgist.settings import Training
 
@@ -20,21 +20,19 @@ from callgist.settings import Training
 @shared.marks
 @shared.masking
 @shared.reading
-def train(**options: Any) -> int:
+def train(**options: Any) -> None:
     """Learn what the calls' domains and marks allow, and take the rest from the bundled model."""
     from callgist import api
-    from callgist.run.run import check_output
 
-    settings, inputs, folder = shared.training_of(options), Inputs(options), options["folder"]
+    settings, folder = shared.training_of(options), options["folder"]
     if os.path.isfile(folder) or "://" in folder:
         raise UsageError(f"{folder}: a model is written to a local folder.")
-    check_output(os.path.join(folder, "model.json"), [source.location for source in inputs.sources])
     tell = (lambda step: say(f"Learning {step}…")) if sys.stderr.isatty() else (lambda _: None)
-    model = api.train(inputs.calls(), masking=shared.masking_of(options), progress=tell, **settings)
-    model.save(folder)
-    for note in [*model.notes, f"Saved in {folder}. It was made from your calls: keep it confidential."]:
-        say(note)
-    return inputs.status
+    with shared.inputs_of(options, *shared.model_files(folder)) as inputs:
+        model = api.train(inputs, masking=shared.masking_of(options), progress=tell, **settings)
+        model.save(folder)
+        for note in [*model.notes, f"Saved in {folder}. It was made from your calls: keep it confidential."]:
+            say(note)
 
 
 @click.command()
@@ -47,26 +45,26 @@ def train(**options: Any) -> int:
     help="Cross-validate: train on the other folds, with the options of `train`.",
 )
 @option("--worst", type=click.IntRange(0), default=0, metavar="N", help="List the calls on which auto does worst.")
+@option("--against", metavar="DIR", help="The model to show beside a trained one. Default: the bundled one.")
 @shared.budget
+@shared.codes
 @shared.marks
 @shared.no_redact
 @shared.masking
 @shared.reading
 @shared.training
-def evaluate(**options: Any) -> int:
+def evaluate(**options: Any) -> None:
     """Score every method that the model and the marks allow, side by side."""
     from callgist import api
     from callgist.io.writers import json_lines
 
     training, settings = Training(**shared.training_of(options)), shared.summarizing_of(options)
-    if options["folds"] is None and training != Training():
+    if options["folds"] is None and training != Training(code_field=training.code_field):
         raise UsageError("The options of `train` apply only with --folds.")
-    inputs = Inputs(options)
-    result = api.evaluate(
-        inputs.calls(), options["model"], folds=options["folds"], worst=options["worst"], training=training, **settings
-    )
-    click.echo(json_lines([result]) if options["as_json"] else f"{result!r}\n".encode(), nl=False)
-    return inputs.status
+    chosen = {name: options[name] for name in ("model", "against", "folds", "worst")}
+    with shared.inputs_of(options) as inputs:
+        result = api.evaluate(inputs, training=training, **chosen, **settings)
+        click.echo(json_lines([result]) if options["as_json"] else f"{result!r}\n".encode(), nl=False)
 
 
 @click.command()

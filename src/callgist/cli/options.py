@@ -1,19 +1,19 @@
 """Options that several commands share, and how they become settings."""
 
+import os
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from callgist.cli.console import progress, say
-from callgist.errors import UsageError
-from callgist.settings import PAPERS, Emission, Masking, Reading, Summarizing, Topology, Training
+from callgist.settings import PAPERS, RECOGNIZER, Emission, Masking, Method, Reading, Summarizing, Topology, Training
 
 if TYPE_CHECKING:
-    from callgist.schema.calls import Call
-    from callgist.io.sources import Source
     from callgist.model.model import Model
+    from callgist.run.inputs import Inputs
 
 Options = dict[str, Any]
 
@@ -35,11 +35,18 @@ def _pairs(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> di
 
 option = click.option
 model = option("--model", metavar="DIR", help="A model that `train` wrote. Default: the bundled one.")
-jobs = option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads. Default: one a core.")
+jobs = option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="How many cores to use. Default: all.")
 no_redact = option(
     "--no-redact", "redact", is_flag=True, flag_value=False, default=True, help="Do not mask personal data."
 )
-marks = option("--marks", metavar="FILE", help="Marks downloaded from a report, joined to the calls by id.")
+marks = option("--marks", metavar="FILE", help="Marks downloaded from a report, to join to the calls.")
+recognition = _together(
+    option(
+        "--encoding", metavar="NAME", help="The encoding of text files, such as utf-8 or cp1252. Default: detected."
+    ),
+    option("--recognizer", metavar="NAME|DIR", help=f"The speech model for recordings. Default: {RECOGNIZER}."),
+    option("--vocabulary", metavar="FILE", help="Names that the recogniser should expect, one a line."),
+)
 reading = _together(
     click.argument("paths", nargs=-1, required=True, metavar="PATH..."),
     option(
@@ -60,12 +67,21 @@ reading = _together(
     ),
     option("--metadata", metavar="FILE", help="A table to join to the calls, by call id or file name."),
     option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026."),
+    recognition,
 )
 masking = _together(
     option("--pattern", "patterns", multiple=True, metavar="[KIND=]REGEX", help="Also mask what matches."),
     option("--allow", multiple=True, metavar="WORDS", help="Never mask these words."),
     option("--keep-field", "keep_fields", multiple=True, metavar="NAME", help="Leave a field of metadata as it is."),
     option("--mask-field", "mask_fields", multiple=True, metavar="NAME", help="Mask a field of metadata."),
+)
+method = option("--method", type=click.Choice(get_args(Method)), help="Default: auto, the most accurate.")
+scorer = option("--method", type=click.Choice(["auto", "fast"]), help="Default: auto, the most accurate.")
+codes = option("--codes", metavar="FILE.csv", help="Give each call one of these codes.")
+questions = _together(
+    option("--rules", metavar="FILE.toml", help="Check what must and must not be said."),
+    codes,
+    option("--customer", metavar="FIELD", help="Turn this field into a pseudonym, with the key in CALLGIST_KEY."),
 )
 budget = _together(
     option("--ratio", type=float, metavar="R", help="At most this share of each call's characters."),
@@ -74,7 +90,7 @@ budget = _together(
 )
 grouping = _together(
     option("--groups", type=click.IntRange(1), metavar="N", help="How many groups. Default: chosen from the calls."),
-    option("--encoder", metavar="DIR|builtin", help="An ONNX sentence model. Default: MiniLM, downloaded once."),
+    option("--encoder", metavar="DIR|builtin", help="An ONNX sentence model. Default: the packaged one."),
     option("--using", metavar="FILE", help="Put calls into groups that --save wrote."),
 )
 training = _together(
@@ -103,13 +119,14 @@ training = _together(
         help=f"Utterances that a phrase needs. Default: {Training.phrase_support}.",
     ),
     option("--paths", "best_paths", type=int, metavar="N", help=f"Best paths that vote. Default: {Training.paths}."),
-    option("--paper", is_flag=True, help="Start from the papers' own settings instead of ours."),
+    option("--code-field", metavar="FIELD", help="Learn codes from this field of metadata, as from marks.category."),
+    option("--paper", is_flag=True, help="Start from the settings that the papers give, instead of ours."),
 )
 
 
 def given(kind: Any, options: Options) -> Options:
     """Return the options that belong to one kind of settings and that the user gave."""
-    return {own.name: options[own.name] for own in fields(kind) if options.get(own.name) not in (None, ())}
+    return {field.name: options[field.name] for field in fields(kind) if options.get(field.name) not in (None, ())}
 
 
 def masking_of(options: Options) -> Masking:
@@ -141,47 +158,35 @@ def model_of(options: Options) -> "Model | None":
     return Model.load(options["model"])
 
 
-class Inputs:
-    """A command's input files, and the ledger of what becomes of them."""
+@contextmanager
+def inputs_of(options: Options, *outputs: str | None, bar: bool = True) -> "Iterator[Inputs]":
+    """Yield a command's inputs, showing progress, and then exit with a status that says if any was refused."""
+    from callgist.run.inputs import Inputs
+    from callgist.run.intake import Ledger
 
-    def __init__(self, options: Options) -> None:
-        from callgist.run.intake import Account, Ledger
-        from callgist.run.run import check_output, location_of
-        from callgist.io.sources import find_sources
-
-        self.reading = Reading(**given(Reading, options))
-        side = [location_of(path) for name in ("metadata", "marks", "using") if (path := options.get(name))]
-        sources, errors = find_sources(options["paths"])
-        check_output(options.get("output"), [*side, *(source.location for source in sources)])
-        check_output(options.get("save"), [source.location for source in sources])
-        self.sources: list[Source] = [source for source in sources if source.named or source.location not in side]
-        self.ledger: Ledger = Ledger(say, say, len(self.sources))
-        self.ledger.enter(Account(refusals=errors))
-        if not self.sources:
-            raise click.exceptions.Exit(1)
-
-    def calls(self) -> "Iterator[Call]":
-        """Yield every call, showing progress."""
-        from callgist.run.intake import stream_calls
-        from callgist.io.pieces import pieces_of
-
-        with progress(self.ledger, self.sources) as advance:
-            for call in stream_calls(pieces_of(self.sources), self.reading, self.ledger):
-                advance()
-                yield call
-
-    @property
-    def status(self) -> int:
-        """Return the exit status, saying so if there was nothing to read."""
-        if nothing := not (self.ledger.calls or self.ledger.resumed or self.ledger.refused):
-            say("No calls were found.")
-        return int(bool(self.ledger.refused or nothing and self.ledger.passed_over))
+    folders = [options[name] for name in ("model", "against") if options.get(name)]
+    side = [options.get("rules"), options.get("codes"), *(file for folder in folders for file in model_files(folder))]
+    # Groups may be saved over the file that they started from.
+    side += [options.get("using")] * (options.get("using") != options.get("save"))
+    ledger, for_audio = Ledger(say, say), bool(options.get("audio_out"))
+    inputs = Inputs(options["paths"], Reading(**given(Reading, options)), ledger, side, outputs, for_audio)
+    if not inputs.sources and ledger.refused:
+        raise click.exceptions.Exit(1)
+    with progress(ledger, inputs.sources, bar) as inputs.advance:
+        yield inputs
+    if nothing := not (ledger.calls or ledger.resumed or ledger.refused):
+        say("No calls were found.")
+    if ledger.refused or nothing and ledger.passed_over:
+        raise click.exceptions.Exit(1)
 
 
-def format_of(options: Options, choices: tuple[str, ...], default: str) -> Any:
+def model_files(folder: str) -> list[str]:
+    """Return the files that a model is made of."""
+    return [os.path.join(folder, name) for name in ("model.json", "model.safetensors")]
+
+
+def format_of(options: Options, choices: tuple[str, ...], default: Any) -> Any:
     """Return the format that was asked for, else the one that the output's name implies."""
-    output = (options.get("output") or "").lower()
-    implied = {"json": "jsonl", "ndjson": "jsonl", "txt": "text"}.get(suffix := output.rpartition(".")[2], suffix)
-    if implied in ("xlsx", "xls") and not options["format"]:
-        raise UsageError("callgist does not write workbooks. Write a .csv, which Excel opens.")
-    return options["format"] or (implied if implied in choices else default)
+    from callgist.io.writers import format_for
+
+    return options["format"] or format_for(options["output"], default, choices)

@@ -1,15 +1,15 @@
-"""The commands that turn each call into a result: summarize, convert and redact."""
+"""The commands that turn each call into a result: summarize, convert and redact; and erase."""
 
 import sys
-from typing import Any, get_args
+from typing import Any
 
 import click
 
 from callgist.cli import options as shared
-from callgist.cli.console import progress
-from callgist.cli.options import Inputs, Options, option
+from callgist.cli.console import say
+from callgist.cli.options import Options, option
 from callgist.errors import UsageError
-from callgist.settings import Method, Summarizing
+from callgist.settings import Summarizing
 
 _FORMATS = ("text", "jsonl", "csv", "parquet")
 _output = option(
@@ -18,38 +18,46 @@ _output = option(
 _scheduler = option("--scheduler", metavar="ADDRESS", help="Run on a Dask cluster.")
 
 
-def _process(work: Any, options: Options, format: Any = "jsonl") -> int:
+def _process(work: Any, options: Options, format: Any = "jsonl") -> None:
     from callgist.run.jobs import Job
     from callgist.run.run import run
-    from callgist.io.joins import Joins
 
-    settings, model = Summarizing(**shared.summarizing_of(options)), shared.model_of(options)
-    inputs, output = Inputs(options), options["output"]
-    job = Job(work, inputs.reading, Joins(inputs.reading), format, settings, model)
-    with progress(inputs.ledger, inputs.sources, wanted=bool(output) or not sys.stdout.isatty()) as advance:
-        run(job, inputs.sources, output, inputs.ledger, advance, options["jobs"], options["scheduler"])
-    return inputs.status
+    plan, output, audio_out = None, options["output"], options.get("audio_out")
+    if work != "convert":
+        from callgist.model.plan import plan_for
+
+        plan = plan_for(Summarizing(**shared.summarizing_of(options)), shared.model_of(options))
+    with shared.inputs_of(options, output, audio_out, bar=bool(output) or not sys.stdout.isatty()) as inputs:
+        run(
+            Job(work, inputs.reading, inputs.joins, plan, audio_out),
+            inputs,
+            output,
+            format,
+            options["jobs"],
+            options["scheduler"],
+        )
 
 
 @click.command()
-@option("--method", type=click.Choice(get_args(Method)), help=f"Default: {Summarizing.method}.")
+@shared.method
 @option("--format", type=click.Choice(_FORMATS), help="Default: as the output's name implies, else text.")
 @_output
 @shared.budget
+@shared.questions
 @shared.model
 @shared.no_redact
 @shared.masking
 @shared.reading
 @shared.jobs
 @_scheduler
-def summarize(**options: Any) -> int:
+def summarize(**options: Any) -> None:
     """Write one summary for each call, in input order."""
     from callgist.run.run import is_folder
 
     format = shared.format_of(options, _FORMATS, "jsonl" if is_folder(options["output"]) else "text")
     if format == "parquet" and not options["output"] and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal. Give -o FILE.parquet.")
-    return _process("summarize", options, format)
+    _process("summarize", options, format)
 
 
 @click.command()
@@ -58,17 +66,33 @@ def summarize(**options: Any) -> int:
 @shared.marks
 @shared.jobs
 @_scheduler
-def convert(**options: Any) -> int:
+def convert(**options: Any) -> None:
     """Write any input in the call format, with its text untouched and unmasked."""
-    return _process("convert", options)
+    _process("convert", options)
 
 
 @click.command()
 @_output
+@option("--audio-out", metavar="DIR", help="Also write each recording here, with personal data silenced.")
+@shared.scorer
 @shared.masking
 @shared.reading
 @shared.jobs
 @_scheduler
-def redact(**options: Any) -> int:
+def redact(**options: Any) -> None:
     """Write whole calls in the call format, with personal data masked."""
-    return _process("redact", options)
+    _process("redact", options)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def erase(folder: str, ids: tuple[str, ...]) -> int:
+    """Remove calls from a results folder, so that no later run brings them back."""
+    from callgist.run import folder as results
+
+    found = results.erase(folder, ids)
+    for id in (id for id, rows in found.items() if not rows):
+        say(f"{folder} holds no call with the id {id!r}.")
+    say(f"Erased {sum(found.values()):,} row(s). The input files are as they were.")
+    return int(not all(found.values()))

@@ -23,7 +23,17 @@ _LOSS_SHARE, _FEWEST_TO_LOSE_ONE = 0.4, 4  # A shorter phrase must be whole.
 _EXTRA_WORD = 0.45
 _ALIKE, _ALIKE_LETTERS, _ALIKE_COST = 0.65, 5, 0.2  # "reported" for "recorded" costs a fifth of its weight
 _HESITATION = F.LEAD | F.FUNCTION
-_SPELLED_OUT = {"ca": "can", "wo": "will", "cannot": "can", "m": "am", "re": "are", "ll": "will", "ve": "have", "s": "is", "d": "would"}
+_SPELLED_OUT = {
+    "ca": "can",
+    "wo": "will",
+    "cannot": "can",
+    "m": "am",
+    "re": "are",
+    "ll": "will",
+    "ve": "have",
+    "s": "is",
+    "d": "would",
+}
 
 
 class _Phrase(NamedTuple):
@@ -90,17 +100,26 @@ def _judge(batch: Batch, rule: Rule, streams: list[_Stream], keys: list[str], ut
         phrase = _phrase(text, batch.language)
         costs = _costs(phrase, keys)
         for stream in streams:
-            found = _first_matches(*stream, batch.tokens.word, batch.token_flags, batch.tokens.shape, costs, *phrase[1:])
+            found = _first_matches(
+                *stream, batch.tokens.word, batch.token_flags, batch.tokens.shape, costs, *phrase[1:]
+            )
             for call in np.flatnonzero(found[:, 1]).tolist():
                 quote = _quote(batch, stream.tokens[slice(*found[call])], utterance_of)
                 quotes[call] = min(quote, quotes.get(call, quote))
-    speaks = sum(np.diff(stream.offsets) for stream in streams) > 0 if rule.who != "system" else np.diff(batch.call_tokens) > 0
+    speaks = (
+        sum(np.diff(stream.offsets) for stream in streams) > 0
+        if rule.who != "system"
+        else np.diff(batch.call_tokens) > 0
+    )
     for number, call in enumerate(batch.calls):
         quote, judged = quotes.get(number), bool(speaks[number])  # type: ignore[assignment, index]
         said = quote is not None
         if rule.within_seconds is not None:
             times = [_time_of(batch, number, quote)] if quote else [turn.start for turn in call.utterances]
-            judged, said = judged and any(time is not None for time in times), said and (times[0] or 0) <= rule.within_seconds
+            judged, said = (
+                judged and any(time is not None for time in times),
+                said and (times[0] or 0) <= rule.within_seconds,
+            )
         yield Verdict(rule.name, said == rule.required if judged else None, quote if said or rule.required else None)
 
 

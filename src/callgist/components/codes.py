@@ -36,7 +36,9 @@ class Codebook(NamedTuple):
     def chances(self, vectors: Floats, call_states: Floats | None = None) -> Floats:
         requests, starts = unit(vectors.astype(float) - self.centre), self.offsets[:-1]
         to_mean = requests @ unit(np.add.reduceat(self.vectors, starts)).T
-        similarity = to_mean + NEAREST_SHARE * (np.maximum.reduceat(requests @ self.vectors.T, starts, axis=1) - to_mean)
+        similarity = to_mean + NEAREST_SHARE * (
+            np.maximum.reduceat(requests @ self.vectors.T, starts, axis=1) - to_mean
+        )
         none = np.full(len(requests), FITS[self.with_examples])
         return softmax(SHARPNESS[self.with_examples] * np.column_stack((similarity, none)))
 
@@ -86,9 +88,13 @@ def codes_for(
     chances, names = coder.chances(vectors_of(requests), call_states), [*coder.names, None]
     found = zip(requests, chances.argmax(axis=1).tolist(), chances.max(axis=1).round(3).tolist(), strict=True)
     learned = isinstance(coder, LearnedCodes)
-    return [(names[code], sure) if names[code] and (request or learned) else (None, None) for request, code, sure in found]
+    return [
+        (names[code], sure) if names[code] and (request or learned) else (None, None) for request, code, sure in found
+    ]
 
 
 def add_codes(annotated: Annotated, requests: Sequence[Request | None], coder: Coder, by_network: bool) -> None:
     """Reads `network`, if that scored the calls. Sets `codes`."""
-    annotated.codes = codes_for(requests, coder, annotated.network.call_states if by_network and annotated.network else None)
+    annotated.codes = codes_for(
+        requests, coder, annotated.network.call_states if by_network and annotated.network else None
+    )

@@ -25,7 +25,9 @@ class Customers(NamedTuple):
     def pseudonym(self, value: Any) -> str | None:
         """Return the same for a number however it is written, or None if it is blank or withheld."""
         plain = _plain(str(int(value) if isinstance(value, float) and value.is_integer() else value))
-        return None if _WITHHELD.fullmatch(plain) else "c-" + hmac.new(self.key, plain.encode(), "sha256").hexdigest()[:12]
+        return (
+            None if _WITHHELD.fullmatch(plain) else "c-" + hmac.new(self.key, plain.encode(), "sha256").hexdigest()[:12]
+        )
 
 
 def customers_by(field: str) -> Customers:
@@ -51,10 +53,16 @@ def _plain(text: str) -> str:
         number = phonenumbers.parse(f"+{digits}")
     except phonenumbers.NumberParseException:
         return digits
-    known = phonenumbers.is_possible_number(number) if with_country else len(digits) > 10 and phonenumbers.is_valid_number(number)
+    known = (
+        phonenumbers.is_possible_number(number)
+        if with_country
+        else len(digits) > 10 and phonenumbers.is_valid_number(number)
+    )
     return str(number.national_number) if known and not re.match(r"0[1-9]|\(", text) else digits
 
 
 def add_customers(annotated: Annotated, customers: Customers) -> None:
     """Reads the calls' metadata. Sets `customers`."""
-    annotated.customers = [customers.pseudonym(field_named(call.metadata, customers.field)) for call in annotated.batch.calls]
+    annotated.customers = [
+        customers.pseudonym(field_named(call.metadata, customers.field)) for call in annotated.batch.calls
+    ]

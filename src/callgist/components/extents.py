@@ -71,7 +71,11 @@ def _divide(firsts: Ints, stops: Ints, opens_in: Ints, tokens: Ints, speaker: In
                 count += 1
             utterance += 1
         if count == offsets[line]:  # Trimming left nothing but the listener's words.
-            parts[count, UTTERANCE], parts[count, START], parts[count, END] = utterance - 1, stops[line] - 1, stops[line]
+            parts[count, UTTERANCE], parts[count, START], parts[count, END] = (
+                utterance - 1,
+                stops[line] - 1,
+                stops[line],
+            )
             parts[count, TOKENS], count = 1, count + 1
         offsets[line + 1] = count
     return parts[:count], offsets, main

@@ -3,15 +3,14 @@
 A learned cutter proposes boundaries where punctuation is missing. Rules veto any that could change meaning.
 """
 
-
 import msgspec
 import numpy as np
 
 from callgist.annotated import Annotated
 from callgist.arrays import Bools, Floats, Ints, Ragged, owners, row_totals, sum_rows
-from callgist.schema.names import SECTIONS
 from callgist.chain.crf import Examples, fit_crf, untrained
 from callgist.jit import inner, kernel
+from callgist.schema.names import SECTIONS
 from callgist.text import flags as F
 from callgist.text.grams import BUCKETS, bucket
 from callgist.text.pack import Batch, Lines

@@ -26,14 +26,18 @@ def add_measures(annotated: Annotated) -> None:
     else:
         np.add.at(words, (batch.call_of, batch.role), row_totals(spoken, batch.tokens.offsets))
     annotated.measures = [Measures(words_caller=row[F.CALLER], words_agent=row[F.AGENT]) for row in words.tolist()]
-    timed = [number for number, call in enumerate(batch.calls) if any(said.end is not None for said in call.utterances[:4])]
+    timed = [
+        number for number, call in enumerate(batch.calls) if any(said.end is not None for said in call.utterances[:4])
+    ]
     if not timed:
         return
     takes_the_floor = row_totals(batch.token_flags & F.BACKCHANNEL == 0, batch.tokens.offsets) > 0
     for number in timed:
         part = slice(*batch.offsets[number : number + 2])
         turns = _turns(batch.calls[number], batch.role[part])
-        if (turns[:, _END] >= turns[:, _START]).mean() >= _TIMED_SHARE and len(stretches := _stretches(batch.calls[number], turns)):
+        if (turns[:, _END] >= turns[:, _START]).mean() >= _TIMED_SHARE and len(
+            stretches := _stretches(batch.calls[number], turns)
+        ):
             found = annotated.measures[number]
             seconds = [round(value, 2) for value in _talk_and_silence(stretches)]
             found.talk_caller, found.talk_agent, found.silence, found.longest_silence = seconds
@@ -49,7 +53,11 @@ def _turns(call: Call, role: Ints) -> Floats:
 def _stretches(call: Call, turns: Floats) -> Floats:
     """Return a row for each timed word, or for each utterance that has none, in the order spoken."""
     roles = turns[:, _ROLE].tolist()
-    words = [(word.start, word.end, role, 1) for said, role in zip(call.utterances, roles, strict=True) for word in said.words or ()]
+    words = [
+        (word.start, word.end, role, 1)
+        for said, role in zip(call.utterances, roles, strict=True)
+        for word in said.words or ()
+    ]
     if words:
         whole = [not said.words or said.words[0].start is None for said in call.utterances]
         turns = np.vstack((turns[whole], np.array(words, float)))

@@ -7,11 +7,11 @@ import numpy as np
 
 from callgist.annotated import Annotated, Choice, DomainReading
 from callgist.arrays import Floats, Ints, offsets_of, owners
+from callgist.components.choice import RANKED, UNLIMITED, Budget
+from callgist.papers.coverage import best_cover, greedy_cover
 from callgist.papers.cshmm.counts import WordCounts, domain_numbers, log_ratio
 from callgist.papers.cshmm.model import DomainModel
 from callgist.papers.intent.voting import IntentModel
-from callgist.components.choice import RANKED, UNLIMITED, Budget
-from callgist.papers.coverage import best_cover, greedy_cover
 from callgist.schema.names import DETAIL, REASON
 from callgist.text import flags as F
 from callgist.text.pack import Batch
@@ -144,7 +144,9 @@ def domain_dictionary(batch: Batch, budget: Budget, known: WordCounts, domain: I
     return _cover(batch, budget, weigh)
 
 
-def class_speaker(batch: Batch, budget: Budget, model: DomainModel, reading: DomainReading, others_weight: float = OTHERS_WEIGHT) -> Choice:
+def class_speaker(
+    batch: Batch, budget: Budget, model: DomainModel, reading: DomainReading, others_weight: float = OTHERS_WEIGHT
+) -> Choice:
     """Higashinaka et al.: the utterances that Viterbi gives to the call's domain.
 
     Under a budget, it covers the call's words instead, each weighing its count times the posterior that its
@@ -176,5 +178,7 @@ def choose_utterances(
     if method == "cshmm" and domains:
         return class_speaker(batch, budget, domains, annotated.domains)
     if method == "dd" and counts:
-        return domain_dictionary(batch, budget, counts, domain_numbers(annotated.domain_names, counts.domains if domains else []))
+        return domain_dictionary(
+            batch, budget, counts, domain_numbers(annotated.domain_names, counts.domains if domains else [])
+        )
     return lead(batch, budget) if method in ("lead", "intent") else term_frequency(batch, budget)

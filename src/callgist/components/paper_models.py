@@ -16,7 +16,9 @@ def add_domains(annotated: Annotated, model: DomainModel | None) -> None:
     """Reads the batch and its roles. Sets `domains` and `domain_names`: a call's own, else a trained model's guess."""
     batch = annotated.batch
     undecided = np.full(len(batch.role), 0.5)
-    annotated.domains = model.read(batch) if model else DomainReading(np.full(len(batch.calls), -1), undecided, undecided)
+    annotated.domains = (
+        model.read(batch) if model else DomainReading(np.full(len(batch.calls), -1), undecided, undecided)
+    )
     annotated.domain_names = batch.domains
     if model and model.guesses:
         names, guesses = [*model.domains, None], annotated.domains.domain.tolist()

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from callgist.schema.summaries import Summary
 
 _PHRASES = tomllib.loads(Path(__file__).with_name("requests.toml").read_text("utf-8"))
 TYPICAL: list[str] = _PHRASES["typical"]
+LOOSE_ENDS = frozenset(_PHRASES["loose_ends"].split())
 _ANYWHERE = re.compile(rf"(?<![\w'])(?:{'|'.join(_PHRASES['anywhere'])})(?![\w']),?|\[[A-Z_]+\]", re.IGNORECASE)
 _OPENING = re.compile(rf"(?:[\s,]*(?:{'|'.join(_PHRASES['opening'])})(?![\w']))*[\s,]*", re.IGNORECASE)
 _STAMMER = re.compile(r"\b([\w']+(?: [\w']+){0,2})(?:,? \1(?![\w']))+", re.IGNORECASE)
@@ -36,8 +37,14 @@ def request_of(summary: Summary, whole: str | None = None) -> Request | None:
     if (reason := summary.reason) is None:
         return None
     main = [line for line in summary.section("reason") if abs(line.index - reason.index) <= _SAME_REQUEST]
-    told = [line for line in summary.summary if line.section == "reason" or line.section == "detail" and line.role == "caller"]
-    return Request(join(line.text for line in main) or reason.text, join(line.text for line in told if line not in main))
+    told = [
+        line
+        for line in summary.summary
+        if line.section == "reason" or line.section == "detail" and line.role == "caller"
+    ]
+    return Request(
+        join(line.text for line in main) or reason.text, join(line.text for line in told if line not in main)
+    )
 
 
 def unframed(text: str) -> str:
@@ -53,9 +60,9 @@ def core(request: str) -> str:
     return " ".join(kept) or request
 
 
-def request_vectors(requests: Sequence[Request]) -> Floats:
-    """Return a unit vector for each request, from the packaged encoder."""
-    vectors = encode_requests([core(request.text) for request in requests])
-    with_context = np.flatnonzero([bool(request.context) for request in requests])
-    vectors[with_context] += CONTEXT_WEIGHT * encode_requests([core(requests[place].context) for place in with_context])
+def request_vectors(requests: Sequence[Request], encode: Callable[[Sequence[str]], Floats] = encode_requests) -> Floats:
+    """Return a unit vector for each request."""
+    vectors = encode([core(request.text) for request in requests])
+    if len(with_context := np.flatnonzero([bool(request.context) for request in requests])):
+        vectors[with_context] += CONTEXT_WEIGHT * encode([core(requests[place].context) for place in with_context])
     return unit(vectors)

@@ -7,10 +7,9 @@ from callgist.annotated import Annotated
 from callgist.arrays import Floats, Ints, Ragged, softmax, take_rows
 from callgist.chain.crf import Crf, Examples, fit_crf, untrained
 from callgist.chain.inference import Chain, Steps, viterbi
-from callgist.text.pack import Lines
 from callgist.text import flags as F
 from callgist.text.grams import BUCKETS, words_and_pairs
-from callgist.text.pack import Batch
+from callgist.text.pack import Batch, Lines
 from callgist.text.vocabulary import Vocabulary
 
 _CHANGE_IN_UTTERANCE = 0.25  # the weight of a change of speaker between two lines of one unlabelled utterance

@@ -78,7 +78,10 @@ def select(annotated: Annotated, scorer: Scorer, budget: Budget) -> tuple[Choice
     best[sigmoid(for_reason[:, 0]) < least] = _NONE
 
     candidates, extents = _candidates(annotated, chances, usable, best, scorer)
-    offsets, reasons = candidates.line.searchsorted(lines.offsets), np.where(best < 0, _NONE, candidates.line.searchsorted(best))
+    offsets, reasons = (
+        candidates.line.searchsorted(lines.offsets),
+        np.where(best < 0, _NONE, candidates.line.searchsorted(best)),
+    )
     basket = _Basket(
         np.full(len(candidates.line) + 1, _NONE, np.int8), np.full((len(annotated.batch.flags), _ANYWHERE + 1), _NONE),
         np.zeros(_ANYWHERE + 1, np.int64), np.zeros(_ANYWHERE, bool), budget.characters.copy(),
@@ -201,7 +204,9 @@ def _fill(candidates: _Candidates, basket: _Basket, call: _Call, picks: bool, th
 
 
 @inner
-def _take(candidates: _Candidates, basket: _Basket, call: _Call, line: int, section: int, thresholds: Thresholds) -> None:
+def _take(
+    candidates: _Candidates, basket: _Basket, call: _Call, line: int, section: int, thresholds: Thresholds
+) -> None:
     """Put a candidate in a section, if it fits and says something new."""
     held, count = basket.held, candidates.parts[line]
     no_room = held[_ANYWHERE] + count > call.room and (call.strict or held[_ANYWHERE] > 0)

@@ -38,7 +38,9 @@ def summaries_of(annotated: Annotated, masking: Masking = Masking(), model: str 
 def requests_of(annotated: Annotated, summaries: list[Summary]) -> list[Request | None]:
     """Return each call's request, masked as its summary is."""
     shown = (Shown(annotated, number, Masking()) for number in range(len(summaries)))
-    wholes = (call.text(call.starts[0], call.starts[1] - 1) if len(call.call.utterances) == 1 else None for call in shown)
+    wholes = (
+        call.text(call.starts[0], call.starts[1] - 1) if len(call.call.utterances) == 1 else None for call in shown
+    )
     return list(map(request_of, summaries, wholes))
 
 
@@ -54,7 +56,15 @@ def _roles(annotated: Annotated) -> np.ndarray:
 def _line(shown: Shown, utterance: int, start: int, end: int, section: int, base: int, role: int) -> Line:
     index, span = utterance - shown.first, (start - base, end - base)
     said = shown.call.utterances[index]
-    return Line(index, span, SECTIONS[section], ROLES[role], shown.speaker(said.speaker), shown.text(start, end), *said.times(*span))
+    return Line(
+        index,
+        span,
+        SECTIONS[section],
+        ROLES[role],
+        shown.speaker(said.speaker),
+        shown.text(start, end),
+        *said.times(*span),
+    )
 
 
 def _reason(shown: Shown, utterance: int, start: int, end: int, base: int, confidence: float | None) -> Reason | None:

@@ -11,9 +11,14 @@ from callgist.schema.summaries import flattened
 FIELDS = ("text", "id", "speaker", "role", "start", "end", "turn", "domain", "language", "started_at")
 
 
+@lru_cache(maxsize=4096)
+def _simplified(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
 def simplified(heading: object) -> str:
     """Return a heading without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(heading).casefold())
+    return _simplified(str(heading))
 
 
 @cache

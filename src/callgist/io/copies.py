@@ -41,6 +41,10 @@ def without_speech(metadata: dict[str, Any], utterances: list[Utterance]) -> dic
         return sum(part in theirs for part in ours) >= _COPIED_SHARE * len(ours)
 
     def kept(fields: dict[str, Any]) -> dict[str, Any]:
-        return {key: kept(value) if isinstance(value, dict) else value for key, value in fields.items() if not is_copy(value)}
+        return {
+            key: kept(value) if isinstance(value, dict) else value
+            for key, value in fields.items()
+            if not is_copy(value)
+        }
 
     return kept(metadata)

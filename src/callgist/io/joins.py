@@ -1,35 +1,35 @@
 """Adds to calls what the user knows from elsewhere: roles, a CRM export, and marks."""
 
-from collections.abc import Iterable
+import hashlib
+import re
 
 import msgspec
 
-from callgist.schema.calls import Call, Marks
 from callgist.errors import InputError, UsageError
-from callgist.io.readers import grids
 from callgist.io.columns import FIELDS, simplified
 from callgist.io.pieces import BOM
-from callgist.io.reader import decode
-from callgist.io.sources import find_sources, opened, stem_of
-from callgist.io.speakers import role_of
+from callgist.io.reader import table_rows
 from callgist.io.readers.tables import Row, Table, cell_text, split_header
+from callgist.io.sources import contents, stem_of
+from callgist.io.speakers import role_of
+from callgist.schema.calls import Call, Marks
 from callgist.settings import Reading
 
 _OTHER_IDS = ("job_name", "recording", "transcript_id", "request_id")
 
 
 class _Marked(msgspec.Struct):
-    id: str
+    """Marks name their call by its content, or in older files and in those written by hand, by its id."""
+
     marks: Marks
+    id: str | int | None = None
     source: str | None = None
+    content: str | None = None
+    twin: bool = False  # whether another call had the same content, so that the id must match too
 
-
-def _contents(path: str) -> bytes:
-    sources, errors = find_sources([path])
-    if errors:
-        raise errors[0]
-    with opened(sources[0]) as file:
-        return file.read()
+    @property
+    def key(self) -> tuple[object, ...]:
+        return (self.content, self.twin and self.id) if self.content else (self.id, self.source)
 
 
 class Joins:
@@ -43,22 +43,20 @@ class Joins:
             raise UsageError("A role is caller, agent or system, as in --role ch_0=agent.")
         self._reading, self.notices = reading, list[str]()
         self._rows: dict[str, list[Row]] = {}
-        self._marks: dict[str, list[_Marked]] = {}
+        self._marks: dict[tuple[str, str], list[_Marked]] = {}
+        self.marked_calls = 0  # in the file of marks
+        self.digest = hashlib.sha256().hexdigest()  # of both files
         for path, read in ((reading.metadata, self._read_metadata), (reading.marks, self._read_marks)):
             try:
                 if path:
-                    read(_contents(path))
+                    read(data := contents(path))
+                    self.digest = hashlib.sha256(self.digest.encode() + data).hexdigest()
             except InputError as error:
                 raise InputError(error.cause, path, error.line) from error
 
     def _read_metadata(self, data: bytes) -> None:
         named = self._reading.columns
-        rows: Iterable[Row]
-        if grids.is_binary_table(data):
-            rows = grids.sheets(data)[0]
-        else:
-            text = decode(data)
-            rows = grids.csv_rows(text, grids.find_separator(text, "id", named)[0])
+        rows = table_rows(data, named, self._reading.encoding)
         self._table = table = Table(*split_header(rows, "id", "the call id or file name", named), self._reading)
         if "started_at" not in table.at and "start" in table.at:
             table.at["started_at"] = table.at["start"]
@@ -82,14 +80,36 @@ class Joins:
             try:
                 if line.strip():
                     entry = msgspec.json.decode(line, type=_Marked)
-                    self._marks.setdefault(entry.id, []).append(entry)
+                    key = ("content", entry.content) if entry.content else ("id", str(entry.id))
+                    if entry.content is None and entry.id is None:
+                        raise msgspec.DecodeError("the id is missing")
+                    self._marks.setdefault(key, []).append(entry)
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 raise InputError(
                     f'each line of a marks file has an "id" and "marks" ({error}).', line=number
                 ) from error
+        self.marked_calls = len({entry.key for entries in self._marks.values() for entry in entries})
 
-    def apply(self, call: Call, notes: set[str]) -> Call:
-        """Change a call in place, and note what did not match."""
+    def row_for(self, name: str) -> object:
+        """Return the cells that a file of this name would be joined to."""
+        return [cells for _, cells in self._rows.get(stem_of(name).casefold(), [])]
+
+    def _marks_for(self, call: Call) -> list[_Marked]:
+        """A mark that names a file belongs to that file, by whatever path it is reached."""
+        names = dict.fromkeys(
+            (call.id or "", stem_of(call.id or ""), *([call.source or ""] * (stem_of(call.source or "") == call.id)))
+        )
+        by_id = [
+            entry for name in names for entry in self._marks.get(("id", name), []) if name == call.id or entry.source
+        ]
+        by_content = self._marks.get(("content", call.key), [])
+        return [
+            *(entry for entry in by_id if _same_file(entry.source, call.source)),
+            *(entry for entry in by_content if not entry.twin or entry.id == call.id or "[" in str(entry.id)),
+        ]
+
+    def apply(self, call: Call, notes: set[str], matched: set[object] | None = None) -> Call:
+        """Change a call in place, and note what did not match. `matched` gains whatever marks found their call."""
         if self._roles:
             for utterance in call.utterances:
                 utterance.role = self._roles.get(simplified(utterance.speaker)) or utterance.role
@@ -105,10 +125,18 @@ class Joins:
                 self._table.describe(call, rows)
             else:
                 notes.add(f"Some calls have no row in {self._reading.metadata}, by id or by file name.")
-        entries = self._marks.get(call.id or "", [])
-        if len({entry.source for entry in entries}) > 1:  # Calls from different files may share an id.
-            entries = [entry for entry in entries if entry.source == call.source]
-        for entry in entries:
+        for entry in self._marks_for(call) if self._marks else ():
+            if matched is not None:
+                matched.add(entry.key)
             given = {name: value for name, value in msgspec.structs.asdict(entry.marks).items() if value is not None}
             call.marks = msgspec.structs.replace(call.marks or Marks(), **given)
         return call
+
+
+def _same_file(marked: str | None, read: str | None) -> bool:
+    """Whether two paths end alike, for as far back as the shorter goes, or a folder and a name."""
+    ours, theirs = (
+        [part for part in re.split(r"[/\\]", path or "") if part not in ("", ".", "..")] for path in (marked, read)
+    )
+    depth = min(len(ours), len(theirs), 2)
+    return ours[len(ours) - depth :] == theirs[len(theirs) - depth :]

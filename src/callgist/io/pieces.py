@@ -1,6 +1,7 @@
 """Divides the input into pieces that can be read apart: whole files, or blocks of a JSON Lines file."""
 
 import gzip
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, repeat
@@ -11,13 +12,13 @@ import msgspec
 from callgist.errors import InputError, NotATranscript
 from callgist.io import limits
 from callgist.io.readers.documents import is_row
+from callgist.io.readers.events import is_event
 from callgist.io.sources import Source, opened, stem_of
 
 BLOCK_BYTES = 2 * limits.MEGABYTE  # Block k holds the lines that start in [k, k + 1) times this.
 WHOLE = -1
 BOM = b"\xef\xbb\xbf"
 _OBJECT_LINE = re.compile(rb"^\{.*\}[ \t\r]*$", re.MULTILINE)
-_MEDIA = re.compile(r"\.(wav|mp[34]|m4a|flac|ogg|opus|aac|wma|amr|webm|mov|png|jpe?g|gif|svg|pdf)$", re.IGNORECASE)
 
 
 class Piece(NamedTuple):
@@ -53,7 +54,8 @@ def is_json_lines(head: bytes, name: str) -> bool:
     if sample is None:
         return named and first.startswith(b"{")
     try:
-        return (named or sample.start() <= len(first) + 2) and not is_row(msgspec.json.decode(sample[0]))
+        value = msgspec.json.decode(sample[0])
+        return (named or sample.start() <= len(first) + 2) and not is_row(value) and not is_event(value)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return True
 
@@ -79,11 +81,13 @@ def _read_whole(source: Source, stream: IO[bytes], head: bytes) -> bytes:
     if isinstance(stream, gzip.GzipFile) and source.size >= 0:  # Measure it before holding any of it.
         limits.check_file(stream.seek(limits.FILE_BYTES + 1))
         stream.seek(len(head))
-    chunks = [head]
-    while chunks[-1]:
-        chunks.append(stream.read(16 * BLOCK_BYTES))
-        limits.check_file(sum(map(len, chunks)))
-    return b"".join(chunks)
+    whole = io.BytesIO()
+    chunk = head
+    while chunk:
+        whole.write(chunk)
+        limits.check_file(whole.tell())
+        chunk = stream.read(16 * BLOCK_BYTES)
+    return whole.getvalue()
 
 
 def split_stream(source: Source, stream: IO[bytes], read_whole: bool = True) -> Iterator[Piece]:
@@ -120,8 +124,6 @@ def load(piece: Piece) -> Iterator[Piece]:
 def _split(source: Source, read_whole: bool, data: bytes | None = None) -> Iterator[Piece]:
     block = WHOLE
     try:
-        if _MEDIA.search(source.name):
-            raise NotATranscript("this is not a transcript. callgist reads text; run a recogniser on audio first.")
         with opened(source, data) as stream:
             for piece in split_stream(source, stream, read_whole):
                 block = piece.block
@@ -154,7 +156,9 @@ def pieces_of(
     With `counter`, a big uncompressed file is not read here either: workers count its lines and read its blocks.
     """
     for source in sources:
-        if 0 <= source.size <= (BLOCK_BYTES // 16 if source.name.endswith(".gz") else BLOCK_BYTES):
+        if source.is_recording or 0 <= source.size <= (
+            BLOCK_BYTES // 16 if source.name.endswith(".gz") else BLOCK_BYTES
+        ):
             yield Piece(source)
         elif counter and source.size > 0 and _divisible(source):
             blocks = range(-(-source.size // BLOCK_BYTES))
@@ -174,4 +178,5 @@ def _divisible(source: Source) -> bool:
 
 def pieces_in(data: bytes, name: str) -> Iterator[Piece]:
     """Yield the pieces of a file that is already in memory."""
-    return _split(Source(name, name, len(data), "", True, stem_of(name)), read_whole=True, data=data)
+    source = Source(name, name, len(data), "", True, stem_of(name))
+    return iter([Piece(source, data=data)]) if source.is_recording else _split(source, read_whole=True, data=data)

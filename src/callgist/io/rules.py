@@ -61,7 +61,9 @@ def _rule(entry: Any, before: list[Rule]) -> Rule:
     entry = {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
     for key in entry.keys() - set(_KEYS):
         meant = get_close_matches(key, _KEYS, 1, 0.5)
-        raise _Mistake(f"a check has no key {key!r}. " + (f"Write {meant[0]}." if meant else f"It has {', '.join(_KEYS)}."), key)
+        raise _Mistake(
+            f"a check has no key {key!r}. " + (f"Write {meant[0]}." if meant else f"It has {', '.join(_KEYS)}."), key
+        )
     name, who, seconds = entry.get("name"), entry.get("who"), entry.get("within_seconds")
     if not isinstance(name, str) or not name.strip() or name.lower() in (rule.name.lower() for rule in before):
         raise _Mistake('give each check a name of its own, as in name = "recording_notice".', "name")
@@ -70,7 +72,9 @@ def _rule(entry: Any, before: list[Rule]) -> Rule:
     if who is not None and role_of(str(who)) is None:
         raise _Mistake('who is "agent", "caller" or "system". Leave it out for anyone.', "who")
     if seconds is not None and (type(seconds) not in (int, float) or not seconds > 0):
-        raise _Mistake("within_seconds is a number above 0, with no quotes, as in within_seconds = 60.", "within_seconds")
+        raise _Mistake(
+            "within_seconds is a number above 0, with no quotes, as in within_seconds = 60.", "within_seconds"
+        )
     key = "say" if "say" in entry else "never"
     room = MOST_PHRASES - sum(len(rule.phrases) for rule in before)
     return Rule(name, _phrases(entry[key], key, room), key == "say", role_of(who), seconds)
@@ -81,5 +85,7 @@ def _phrases(value: Any, key: str, room: int) -> tuple[str, ...]:
     if not phrases or not all(isinstance(phrase, str) and re.search(r"[^\W_]", phrase) for phrase in phrases):
         raise _Mistake(f'{key} lists phrases that hold words, as in {key} = ["calls are recorded"].', key)
     if len(phrases) > room or any(len(re.findall(r"\w+", phrase)) > LONGEST_PHRASE for phrase in phrases):
-        raise _Mistake(f"a file may hold {MOST_PHRASES:,} phrases of up to {LONGEST_PHRASE} words. Split this check.", key)
+        raise _Mistake(
+            f"a file may hold {MOST_PHRASES:,} phrases of up to {LONGEST_PHRASE} words. Split this check.", key
+        )
     return tuple(phrases)

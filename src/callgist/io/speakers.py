@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -32,10 +33,12 @@ def label_words(label: str) -> list[str]:
 def role_of(label: str | None) -> Role | None:
     """Return the role that a label names, if it names one."""
     words = label_words(label or "")
+    if words == ["ai"]:  # Among other words, it is more likely a name.
+        return "agent"
     if whole := role_words().get("".join(words)):
         return whole
     found = [role_words()[word] for word in words if word in role_words()]
-    # "Customer support agent" is an agent, and "support bot" a system.
+    # "Customer support agent" is an agent, and "support IVR" a system.
     return max(found, key=ROLES.index, default=None)
 
 
@@ -43,3 +46,13 @@ def is_anonymous(label: str) -> bool:
     """Whether a label only numbers a speaker, as "spk_0", "Speaker B" and "A" do."""
     words = [word for word in label_words(label) if word not in usual_names()["anonymous"]["words"].split()]
     return sum(map(len, words)) <= label.isascii() and sum(map(str.isdigit, label)) <= 4
+
+
+def unspoken_roles(roles: Iterable[object]) -> set[str]:
+    """Return those of a conversation's roles that mark prompts and tool results. With people alone, "system" is a menu."""
+    names, given = (
+        usual_names()["unspoken"],
+        {role: "".join(label_words(role)) for role in roles if isinstance(role, str)},
+    )
+    with_model = not set(given.values()).isdisjoint(names["beside"].split())
+    return {role for role, word in given.items() if word in names["roles"].split() and (with_model or word != "system")}

@@ -84,12 +84,12 @@ def day_comes_first(values: Iterable[Any], order: str | None) -> bool | None:
     """Decide a column's dates: True for 31/12, False for 12/31, and None if 03/04 could be either."""
     if order:
         return order == "dmy"
-    dates = [found for value in values if isinstance(value, str) and (found := _DAY_AND_MONTH.match(value))]
-    day_first = any(int(found[1]) > 12 or found[2] == "." for found in dates)
-    month_first = any(int(found[3]) > 12 for found in dates)
+    dates = {found.groups() for value in values if isinstance(value, str) and (found := _DAY_AND_MONTH.match(value))}
+    day_first = any(int(first) > 12 or sign == "." for first, sign, _ in dates)
+    month_first = any(int(second) > 12 for _, _, second in dates)
     if day_first != month_first:
         return day_first
-    return None if any(int(found[1]) != int(found[3]) for found in dates) else False
+    return None if any(int(first) != int(second) for first, _, second in dates) else False
 
 
 def written(date: dt.datetime | None) -> str | None:

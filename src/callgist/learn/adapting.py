@@ -13,7 +13,7 @@ from callgist.learn.calibration import calibrated, status_labels
 from callgist.learn.linear import class_loss, fit_linear, line_loss, sparse
 from callgist.learn.small import FOLDS
 from callgist.network.runner import network_checksum
-from callgist.schema.names import SCORED
+from callgist.schema.names import PICKED, SCORED
 from callgist.text.grams import BUCKETS
 from callgist.text.vocabulary import Vocabulary
 
@@ -44,7 +44,11 @@ def _fit_sections(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return both heads, the held-out log odds, and the held-out loss with and without the heads."""
     assert annotated.network is not None
-    offsets, states, targets = annotated.lines.offsets, annotated.network.line_states, targets_of(annotated.batch, annotated.lines)
+    offsets, states, targets = (
+        annotated.lines.offsets,
+        annotated.network.line_states,
+        targets_of(annotated.batch, annotated.lines),
+    )
     values, known, grams = targets.values[:, :SCORED], targets.known[:, :SCORED], line_grams(annotated, vocabulary)
     words = sparse(grams, BUCKETS + len(vocabulary))
 
@@ -61,9 +65,14 @@ def _fit_sections(
         [line_loss(values[:, [head]], known[:, [head]], offsets, RANKING)(logits[:, [head]])[0] for head in range(SCORED)]
         for logits in (held_out, before)
     ])  # fmt: skip
-    helps = losses[0] < losses[1]
+    helps = (losses[0] < losses[1]) | (np.arange(SCORED) == PICKED) & (targets.picks > 0)
     on_lines, on_grams = heads(np.arange(len(fold)))
-    return on_lines * helps, on_grams * helps, np.where(helps, held_out, before), np.array([losses.min(0).sum(), losses[1].sum()])
+    return (
+        on_lines * helps,
+        on_grams * helps,
+        np.where(helps, held_out, before),
+        np.array([losses.min(0).sum(), losses[1].sum()]),
+    )
 
 
 def _fit_status(annotated: Annotated, before: Floats, fold: Ints) -> tuple[Floats, Floats, Floats]:

@@ -18,7 +18,9 @@ _UNCALIBRATED = [1.0, 0.0, 0.0]
 
 def status_labels(batch: Batch) -> Ints:
     """Return each call's marked status, or -1."""
-    return np.array([STATUSES.index(call.marks.status) if call.marks and call.marks.status else -1 for call in batch.calls])
+    return np.array(
+        [STATUSES.index(call.marks.status) if call.marks and call.marks.status else -1 for call in batch.calls]
+    )
 
 
 def marked_utterances(batch: Batch, section: str) -> tuple[Bools, Bools]:
@@ -42,7 +44,9 @@ def calibrated(annotated: Annotated, held_out: Scores, scorer: Scorer) -> Calibr
     )
 
 
-def _line_weights(evidence: Floats, found: Ints, marked: Bools, known: Bools, prior: list[float] | None) -> list[float] | None:
+def _line_weights(
+    evidence: Floats, found: Ints, marked: Bools, known: Bools, prior: list[float] | None
+) -> list[float] | None:
     """Fit P(the utterance found is a marked one)."""
     from scipy.optimize import minimize
 

@@ -44,7 +44,9 @@ def line_loss(values: Floats, known: Bools, offsets: Ints, ranking: float) -> Lo
         odds = np.exp(np.clip(logits, -60, 60)) * known
         everything, right = 1 + totals(odds), no_mark + totals(odds * marked)
         total = ((np.logaddexp(0, logits) - logits * values) * known).sum() + ranking * np.log(everything / right).sum()
-        return total, (sigmoid(logits) - values) * known + ranking * odds * (1 / everything[call] - marked / right[call])
+        return total, (sigmoid(logits) - values) * known + ranking * odds * (
+            1 / everything[call] - marked / right[call]
+        )
 
     return loss
 

@@ -55,7 +55,10 @@ class _Lesson:
         shown = _TUNING_PASSES * len(members) if base else max(_PASSES * len(members), _FEWEST_LINES)
         if len(members):
             passes = [self.random.permutation(members) for _ in range(min(-(-shown // len(members)), _MOST_PASSES))]
-            schedule, (batch, lines) = np.concatenate(passes)[:_MOST_LINES], (self.annotated.batch, self.annotated.lines)
+            schedule, (batch, lines) = (
+                np.concatenate(passes)[:_MOST_LINES],
+                (self.annotated.batch, self.annotated.lines),
+            )
             fit_convolution(trained, batch, lines, values, weights, schedule, self.pace, self.random)
         return trained
 
@@ -83,7 +86,11 @@ def fit_scorer(
     progress: Callable[[str], None],
 ) -> Fitted:  # fmt: skip
     """Train on the marked lines, given each call's fold."""
-    lesson, batch, lines = _Lesson(annotated, targets, vocabulary, base, np.random.default_rng(seed)), annotated.batch, annotated.lines
+    lesson, batch, lines = (
+        _Lesson(annotated, targets, vocabulary, base, np.random.default_rng(seed)),
+        annotated.batch,
+        annotated.lines,
+    )
     fold, marked = fold[owners(lines.offsets)], targets.known.any(axis=1)
 
     taught = lesson.taught(base.convolution.logits(batch, lines) if base else None, targets.known.shape[1])
@@ -103,7 +110,9 @@ def fit_scorer(
     held_out = combined(alone, chosen, corrections)
 
     scorer = _assembled(convolution, lesson.combiner(marked, rows), targets, base)
-    return Fitted(scorer, held_out, mean_loss(held_out, targets), None if before is None else mean_loss(before, targets))
+    return Fitted(
+        scorer, held_out, mean_loss(held_out, targets), None if before is None else mean_loss(before, targets)
+    )
 
 
 def _assembled(convolution: Convolution, combiner: Combiner, targets: Targets, base: SmallScorer | None) -> SmallScorer:

@@ -4,9 +4,9 @@ import textwrap
 
 import numpy as np
 
+from callgist.model.model import Model
 from callgist.papers.cshmm.model import DomainModel
 from callgist.papers.intent.voting import IntentFeatures
-from callgist.model.model import Model
 from callgist.schema.summaries import printable
 
 _WORDS, _TOPICS, _TOPIC_WORDS, _PHRASES = 12, 3, 6, 15

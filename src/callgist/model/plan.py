@@ -13,7 +13,7 @@ from callgist.io.columns import field_named
 from callgist.io.rules import Rule, read_rules
 from callgist.model.model import Model
 from callgist.schema.calls import Call
-from callgist.settings import Method, Summarizing
+from callgist.settings import Masking, Method, Summarizing
 
 _NEEDS = {"cshmm": ("domains", "calls from two or more domains"), "intent": ("intent", "calls with reason marks")}
 
@@ -31,6 +31,12 @@ class Plan:
     def model(self) -> Model:
         return self.trained or Model.bundled()
 
+    @property
+    def masking(self) -> Masking:
+        """The customer's field is masked too, since its pseudonym stands for it."""
+        masking, field = self.settings.masking, self.settings.customer
+        return replace(masking, mask_fields=(*masking.mask_fields, field.rpartition(".")[2])) if field else masking
+
     def with_settings(self, settings: Summarizing) -> "Plan":
         """Return the plan with another method or budget."""
         if not allows(self.model, settings.method):
@@ -47,10 +53,7 @@ class Plan:
 
 
 def plan_for(settings: Summarizing, model: Model | None = None) -> Plan:
-    """Read the files that the settings name. The customer's field is masked, since its pseudonym stands for it."""
-    if settings.customer:
-        masked = (*settings.masking.mask_fields, settings.customer.rpartition(".")[2])
-        settings = replace(settings, masking=replace(settings.masking, mask_fields=masked))
+    """Read the files that the settings name."""
     return Plan(
         trained=model,
         customers=customers_by(settings.customer) if settings.customer else None,

@@ -1,6 +1,7 @@
 """Runs the call network. Each window and each call runs alone, so that no result depends on its batch."""
 
 import hashlib
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from itertools import pairwise
@@ -48,6 +49,15 @@ def network_checksum() -> str:
     return checksum_of("encoder", "reader")
 
 
+def in_threads(work: Callable[[Any], None], tasks: Sequence[Any], threads: int) -> None:
+    """Do some tasks, on as many threads as are of use."""
+    if threads > 1 and len(tasks) > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(work, tasks))
+    else:
+        list(map(work, tasks))
+
+
 def read_with_network(batch: Batch, lines: Lines, threads: int = 1, keep_states: bool = False) -> NetworkReading:
     """Read every line of an English batch."""
     inputs, calls = inputs_of(batch, lines), len(batch.calls)
@@ -62,11 +72,7 @@ def read_with_network(batch: Batch, lines: Lines, threads: int = 1, keep_states:
     )  # fmt: skip
     by_piece.status[:, STATUSES.index("none")] = 9  # A call with no words is never read.
     read = partial(_read_call, inputs, lines, by_piece, packaged("encoder"), packaged("reader"))
-    if threads > 1 and calls > 1:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(read, range(calls)))
-    else:
-        list(map(read, range(calls)))
+    in_threads(read, range(calls), threads)
     return by_piece._replace(personal=by_piece.personal[inputs.piece_of], kinds=by_piece.kinds[inputs.piece_of])
 
 
@@ -89,7 +95,10 @@ def _encode(inputs: Inputs, bounds: np.ndarray, encoder: Any) -> tuple[Floats, F
     pooled, words = [], []
     for rows in windows(bounds):
         starts, part = bounds[rows] - bounds[rows.start], slice(bounds[rows.start], bounds[rows.stop])
-        feed = {"vectors": piece_table().embed(inputs.pieces[part])[None], "hints": framed_hints(inputs.hints[part])[None]}
+        feed = {
+            "vectors": piece_table().embed(inputs.pieces[part])[None],
+            "hints": framed_hints(inputs.hints[part])[None],
+        }
         states, smaller = (output[0, 1:-1] for output in encoder.run(None, feed))
         lines = np.split(states, starts[1:])
         pooled += [np.concatenate((line.sum(axis=0) / len(line), line.max(axis=0))) for line in lines]

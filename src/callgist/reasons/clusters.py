@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from callgist.arrays import Floats, Ints
-from callgist.reasons.encoders import unit
+from callgist.arrays import Floats, Ints, unit
 
 # Chosen on banking77 and clinc150: whole, in uneven samples, and with small talk mixed in.
 _NEIGHBOURS, _STEPS = 20, 3
@@ -24,7 +23,7 @@ def centre_of(vectors: Floats, typical: Floats) -> Floats:
 def nearest(vectors: Floats, centroids: Floats) -> tuple[Ints, Floats]:
     """Return each vector's most similar centroid, and the similarity."""
     blocks = (vectors[at : at + 10_000] @ centroids.T for at in range(0, len(vectors), 10_000))
-    places, similarities = zip(*((own.argmax(axis=1), own.max(axis=1)) for own in blocks), strict=True)
+    places, similarities = zip(*((block.argmax(axis=1), block.max(axis=1)) for block in blocks), strict=True)
     return np.concatenate(places), np.concatenate(similarities)
 
 

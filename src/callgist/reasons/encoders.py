@@ -1,4 +1,4 @@
-"""Turns sentences into unit vectors: with a small ONNX model, or with the packaged word table."""
+"""Turns requests into unit vectors: with the packaged encoder, the word table, or an ONNX model of the user's."""
 
 import hashlib
 import warnings
@@ -8,55 +8,58 @@ from typing import Protocol
 
 import numpy as np
 
-from callgist.arrays import Floats, sum_rows
-from callgist.schema.calls import Call, Utterance
+from callgist.arrays import Floats, sum_rows, unit
+from callgist.cores import usable_cores
 from callgist.errors import CallgistWarning, ModelError, require
+from callgist.network.requests import encode_requests, requests_checksum
+from callgist.network.runner import open_session
+from callgist.schema.calls import Call, Utterance
 from callgist.text import flags as F
 from callgist.text.pack import pack
 from callgist.text.table import word_table
 
+# What groups of format version 1 were made with, unless they say otherwise.
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _FILES = ("onnx/model.onnx", "tokenizer.json")
 _LONGEST = 96  # tokens; a reason is one sentence
 _BATCH, _AT_ONCE = 64, 10_000
-_WORDS_WEIGHT = 0.8
+_WORDS_WEIGHT, PACKAGED_WORDS_WEIGHT = 0.8, 0.6
 
 
-class Encoder(Protocol):
+class TextEncoder(Protocol):
     name: str  # identifies the weights, wherever they were loaded from
 
     def encode(self, texts: Sequence[str]) -> Floats: ...
 
 
-def unit(vectors: Floats) -> Floats:
-    """Scale each row to length one; a row of zeros stays as it is."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+class PackagedEncoder:
+    """The request encoder, which codes use too."""
+
+    def __init__(self) -> None:
+        self.name = f"requests-{requests_checksum()}"
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        return encode_requests(texts, usable_cores())
 
 
 class OnnxEncoder:
     """A sentence model whose token vectors are averaged."""
 
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        runtime, tokenizers = require("onnxruntime", "reasons"), require("tokenizers", "reasons")
-        from loky import cpu_count
+        from tokenizers import Tokenizer
 
-        runtime.disable_telemetry_events()
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = cpu_count()
         try:
-            self._session = runtime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
-            self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer).compile()
+            self._session, self._tokenizer = open_session(model, usable_cores()), Tokenizer.from_file(str(tokenizer))
         except Exception as error:  # Neither library has a base class of its own.
             raise ModelError(f"{tokenizer.parent}: cannot load the encoder ({error}).") from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_LONGEST)
         with model.open("rb") as file:
             self.name = "onnx-" + hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        rows = []
-        for encoding in self._tokenizer.encode_batch([text[: 10 * _LONGEST] for text in texts], padding=None):
-            ids = encoding.ids
-            rows.append(ids[:-1][: _LONGEST - 1] + ids[-1:])
+        rows = [encoding.ids for encoding in self._tokenizer.encode_batch([text[: 10 * _LONGEST] for text in texts])]
         lengths = np.array([len(row) for row in rows])
         inputs = {entry.name for entry in self._session.get_inputs()}
         vectors: dict[int, Floats] = {}
@@ -91,23 +94,27 @@ class BuiltinEncoder:
 class Blend:
     """A sentence model beside the word table, which keeps a request's key words from drowning in small talk."""
 
-    def __init__(self, sentences: OnnxEncoder) -> None:
-        self._sentences, self._words = sentences, BuiltinEncoder()
+    def __init__(self, sentences: TextEncoder, weight: float = _WORDS_WEIGHT) -> None:
+        self._sentences, self._words, self._weight = sentences, BuiltinEncoder(), weight
         self.name = f"{sentences.name}+{self._words.name}"
 
     def encode(self, texts: Sequence[str]) -> Floats:
         parts = (texts[at : at + _AT_ONCE] for at in range(0, len(texts), _AT_ONCE))
         return np.vstack([
-            unit(np.hstack((self._sentences.encode(own), _WORDS_WEIGHT * self._words.encode(own)))) for own in parts
+            unit(np.hstack((self._sentences.encode(part), self._weight * self._words.encode(part)))) for part in parts
         ])  # fmt: skip
 
 
-def load_encoder(choice: str | Path | None = None) -> Encoder:
-    """Return "builtin", the model in a folder, or by default the pinned model from the Hugging Face hub."""
-    if choice == "builtin":
+def load_encoder(choice: str | None = None, saved: str = "") -> TextEncoder:
+    """Return "builtin" or the model in a folder. By default, that which `saved` groups name, or else the packaged one."""
+    if choice == "builtin" or choice is None and saved == BuiltinEncoder.name:
         return BuiltinEncoder()
     if choice is None:
-        return Blend(OnnxEncoder(*fetch_default()))
+        return (
+            Blend(OnnxEncoder(*fetch_minilm()))
+            if saved.startswith("onnx-")
+            else Blend(PackagedEncoder(), PACKAGED_WORDS_WEIGHT)
+        )
     folder = Path(choice)
     model = next((path for path in (folder / _FILES[0], folder / "model.onnx") if path.is_file()), None)
     if model is None or not (folder / _FILES[1]).is_file():
@@ -115,8 +122,8 @@ def load_encoder(choice: str | Path | None = None) -> Encoder:
     return Blend(OnnxEncoder(model, folder / _FILES[1]))
 
 
-def fetch_default() -> list[Path]:
-    """Return the default model and its tokeniser, downloading them the first time."""
+def fetch_minilm() -> list[Path]:
+    """Return plain MiniLM and its tokeniser, downloading them the first time."""
     hub = require("huggingface_hub", "reasons")
     cached = [hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION) for name in _FILES]
     if all(isinstance(path, str) for path in cached):
@@ -128,5 +135,5 @@ def fetch_default() -> list[Path]:
     except Exception as error:  # The hub client lets its HTTP library's errors through.
         raise ModelError(
             f"Could not download {REPOSITORY} ({type(error).__name__}). Pass --encoder DIR, a folder holding its "
-            "tokenizer.json and onnx/model.onnx, or --encoder builtin, which needs no download."
+            "tokenizer.json and onnx/model.onnx."
         ) from error

@@ -4,23 +4,35 @@ import hashlib
 import os
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from callgist.arrays import Floats, Ints
-from callgist.errors import UsageError
+from callgist.arrays import Floats, Ints, unit
+from callgist.components.requests import TYPICAL, Request, core, request_vectors
+from callgist.errors import ModelError, UsageError
 from callgist.reasons.clusters import centre_of, find_centroids, nearest
-from callgist.reasons.encoders import load_encoder, unit
-from callgist.reasons.requests import Request
+from callgist.reasons.encoders import load_encoder
+from callgist.reasons.labels import ranked_labels
+from callgist.reasons.requests import Asked
 from callgist.reasons.results import Assignment, Group, Grouping
 from callgist.reasons.saved import VERSION, SavedGroup, SavedGroups, load_groups, to_bytes, to_vector
-from callgist.reasons.wording import TYPICAL, core, label_candidates
 
 SAMPLE = 5000  # distinct requests that are clustered; the others join the nearest cluster
-_EXAMPLES, _TYPICAL = 3, 40
-_REACH = 0.3  # A request less similar than this to every saved group, and than their own members, is new.
-_SUPPORT, _WORD_COST = 0.3, 0.012  # added to, and taken from, a label's similarity to its group
+REACH = 0.3  # A request that is less similar than this to every group fits none.
+_FEWEST, _FEWEST_AMONG = 3, 100  # Among so many requests, fewer than so many are not a group.
+_EXAMPLES, _LABELLED_FROM = 3, 80
+_NO_GROUP = -1
 Place = str | os.PathLike[str]
+
+
+class _Distinct(NamedTuple):
+    """The different requests, in the order of their hashes, so that any first few are a fair sample."""
+
+    requests: list[Request]
+    counts: Ints
+    said: list[str]  # one way in which each was said
+    place: dict[Request, int]  # of each request as it was said
 
 
 class Grouper:
@@ -29,83 +41,121 @@ class Grouper:
     def __init__(self, encoder: Place | None = None, using: Place | None = None, groups: int | None = None) -> None:
         if groups is not None and (using is not None or groups < 1):
             raise UsageError("Give a number of groups, from 1, or saved groups, but not both.")
-        self.encoder, self.wanted = load_encoder(None if encoder is None else os.fspath(encoder)), groups
-        self.known = load_groups(using, self.encoder.name) if using is not None else None
+        self.wanted, self.known = groups, load_groups(using) if using is not None else None
+        self.encoder = load_encoder(encoder and os.fspath(encoder), self.known.encoder if self.known else "")
+        if self.known and self.known.encoder != self.encoder.name:
+            raise ModelError(
+                f"{using}: these groups were made with the encoder {self.known.encoder}, and this run uses "
+                f"{self.encoder.name}. Pass the --encoder that made them."
+            )
 
-    def group(self, requests: Sequence[Request]) -> Grouping:
+    def group(self, calls: Sequence[Asked]) -> Grouping:
         """Return the same groups for the same requests, in whatever order they come."""
-        cores = {text: core(text) for text in {request.text for request in requests} if text}
-        # In the order of their hashes, any first few are a fair sample.
-        texts = sorted(set(cores.values()), key=lambda text: hashlib.blake2b(text.encode(errors="replace")).digest())
-        place = {text: number for number, text in enumerate(texts)}
-        said: list[Counter[str]] = [Counter() for _ in texts]
-        for request in requests:
-            if request.text:
-                said[place[cores[request.text]]][request.text] += 1
-        language = Counter(request.language for request in requests).most_common(1)[0][0] if requests else "en"
-        saved, member, similarity = self._cluster(texts)
-        known = len(self.known.groups) if self.known else 0
-        counts = np.array([own.total() for own in said], int)
-        order = np.lexsort((-similarity, member))
-        members = np.split(order, member[order].searchsorted(np.arange(1, len(saved.groups))))
-        self._name(saved, known, members, counts, texts, language)
+        version = self.known.format_version if self.known else VERSION
+        distinct = _distinct([call.request for call in calls if call.request], with_context=version > 1)
+        saved = SavedGroups(
+            format_version=version, encoder=self.encoder.name, groups=list(self.known.groups if self.known else ()),
+            centre=self.known.centre if self.known else b"",
+        )  # fmt: skip
+        member, similarity = np.zeros(0, int), np.zeros(0)
+        if distinct.requests:
+            vectors = self._vectors(distinct.requests, saved)
+            member, similarity = _into_saved(vectors, saved.groups)
+            self._add_groups(vectors, distinct, saved, member, similarity)
+        return _grouping(calls, distinct, saved, member, similarity, self.known)
 
-        # Groups with one label are one group, under the first one's number.
-        first = {own.label.strip().casefold(): own for own in reversed(saved.groups)}
-        merged = [first[own.label.strip().casefold()] for own in saved.groups]
-        groups: dict[int, Group] = {}
-        for number, (own, into) in enumerate(zip(members, merged, strict=False)):
-            examples = [min(said[text]) for text in own[:_EXAMPLES]]
-            saved.groups[number].examples = saved.groups[number].examples or examples
-            if len(own):
-                new = self.known is not None and all(into.group != old.group for old in self.known.groups)
-                group = groups.setdefault(into.group, Group(into.group, into.label, 0, 0.0, examples, new))
-                group.count += int(counts[own].sum())
-                group.share = group.count / len(requests)
-        assignments = []
-        for text, _, _, summary in requests:
-            found = merged[member[place[cores[text]]]] if text else None
-            number, label = (found.group, found.label) if found else (None, None)  # type: ignore[assignment]
-            assignments.append(Assignment(summary.id, number, label, text, summary.source))
-        return Grouping(sorted(groups.values(), key=lambda own: (-own.count, own.group)), assignments, saved)
+    def _vectors(self, requests: list[Request], saved: SavedGroups) -> Floats:
+        """Return the requests' vectors, less what all requests share, which is saved with the groups."""
+        vectors = request_vectors(requests, self.encoder.encode)
+        saved.centre = saved.centre or to_bytes(centre_of(vectors, self.encoder.encode(TYPICAL)))
+        return unit(vectors - to_vector(saved.centre))
 
-    def _cluster(self, texts: list[str]) -> tuple[SavedGroups, Ints, Floats]:
-        """Return the known groups and then new ones, as yet unnamed; each text's place among them; and its fit."""
-        groups, centre = (list(self.known.groups), self.known.centre) if self.known else ([], b"")
-        member, similarity = np.full(len(texts), -1), np.zeros(len(texts), np.float32)
-        if texts:
-            vectors = self.encoder.encode(texts)
-            centre = centre or to_bytes(centre_of(vectors, self.encoder.encode(TYPICAL)))
-            vectors -= to_vector(centre)
-            vectors = unit(vectors)
-            if groups:
-                member, similarity = nearest(vectors, np.array([to_vector(own.centroid) for own in groups]))
-                member[similarity < np.array([own.reach for own in groups])[member]] = -1
-            if len(rest := np.flatnonzero(member < 0)):
-                centroids = find_centroids(vectors[rest[:SAMPLE]], self.wanted)
-                own, similarity[rest] = nearest(vectors[rest], centroids)
-                used, own = np.unique(own, return_inverse=True)
-                member[rest] = len(groups) + own
-                for number, centroid in enumerate(centroids[used]):
-                    reach = min(_REACH, float(similarity[rest[own == number]].min()) - 0.01)
-                    groups.append(SavedGroup(0, "", [], round(reach, 3), to_bytes(centroid)))
-        saved = SavedGroups(format_version=VERSION, encoder=self.encoder.name, groups=groups, centre=centre)
-        return saved, member, similarity
-
-    def _name(
-        self, saved: SavedGroups, known: int, members: Sequence[Ints], counts: Ints, texts: list[str], language: str
+    def _add_groups(
+        self, vectors: Floats, distinct: _Distinct, saved: SavedGroups, member: Ints, similarity: Floats
     ) -> None:
-        """Number the new groups, largest first, and give each the phrase nearest its centroid that is free."""
-        taken = {own.label.strip().casefold() for own in saved.groups[:known]}
-        last = max((own.group for own in saved.groups[:known]), default=0)
-        by_size = sorted(range(known, len(saved.groups)), key=lambda place: -counts[members[place]].sum())
-        for number, place in enumerate(by_size, last + 1):
-            group = saved.groups[place]
-            support = label_candidates([texts[text] for text in members[place][:_TYPICAL]], language)
-            labels = list(support)
-            scores = unit(self.encoder.encode(labels) - to_vector(saved.centre)) @ to_vector(group.centroid)
-            scores += [_SUPPORT * support[label] - _WORD_COST * len(label.split()) for label in labels]
-            ranked = [labels[own] for own in np.argsort(-scores, kind="stable")]
-            label = next((own for own in ranked if own.casefold() not in taken), f"{ranked[0]} ({number})")
-            group.group, group.label = number, label[0].upper() + label[1:]
-            taken.add(label.casefold())
+        """Cluster what fits no saved group, and enter the new groups in `saved` and `member`, largest first."""
+        if not len(rest := np.flatnonzero(member == _NO_GROUP)):
+            return
+        centroids = find_centroids(vectors[rest[:SAMPLE]], self.wanted)
+        cluster, similarity[rest] = nearest(vectors[rest], centroids)
+        fits = (similarity[rest] >= REACH) | (self.wanted is not None)
+        sizes = np.bincount(cluster[fits], distinct.counts[rest[fits]], len(centroids))
+        fewest = _FEWEST if distinct.counts.sum() >= _FEWEST_AMONG and self.wanted is None else 1
+        for place in (place for place in np.argsort(-sizes, kind="stable") if sizes[place] >= fewest):
+            members = rest[fits & (cluster == place)]
+            member[members] = len(saved.groups)
+            number = 1 + max((group.group for group in saved.groups), default=0)
+            label = self._label(
+                [distinct.requests[at].text for at in members[:_LABELLED_FROM]],
+                vectors[members[:_LABELLED_FROM]],
+                saved,
+                number,
+            )
+            reach = min(REACH, float(similarity[members].min()) - 0.01)
+            saved.groups.append(SavedGroup(number, label, [], round(reach, 3), to_bytes(centroids[place])))
+
+    def _label(self, texts: list[str], vectors: Floats, saved: SavedGroups, number: int) -> str:
+        """Return the best label that is free. New groups that share their very best one are one reason, and merge."""
+        ranked = ranked_labels(
+            texts, vectors, lambda labels: unit(self.encoder.encode(labels) - to_vector(saved.centre))
+        )
+        exact = self.wanted is not None
+        taken = {_plain(group.label) for group in (saved.groups if exact else self.known.groups if self.known else ())}
+        return next((label for label in ranked if _plain(label) not in taken), f"{ranked[0]} ({number})")
+
+
+def _plain(label: str) -> str:
+    return label.strip().casefold()
+
+
+def _distinct(requests: list[Request], with_context: bool) -> _Distinct:
+    uses = Counter(requests)
+    cores = {said: Request(core(said.text), core(said.context) * with_context) for said in uses}
+    ordered = sorted(
+        set(cores.values()), key=lambda request: hashlib.blake2b("".join(request).encode(errors="replace")).digest()
+    )
+    numbers = {request: number for number, request in enumerate(ordered)}
+    counts, wordings = np.zeros(len(ordered), int), [""] * len(ordered)
+    for said in sorted(uses, reverse=True):
+        counts[numbers[cores[said]]] += uses[said]
+        wordings[numbers[cores[said]]] = said.text
+    return _Distinct(ordered, counts, wordings, {said: numbers[request] for said, request in cores.items()})
+
+
+def _into_saved(vectors: Floats, groups: list[SavedGroup]) -> tuple[Ints, Floats]:
+    """Return each request's place among the saved groups, if it is within its reach, and its similarity."""
+    if not groups:
+        return np.full(len(vectors), _NO_GROUP), np.zeros(len(vectors), np.float32)
+    member, similarity = nearest(vectors, np.array([to_vector(group.centroid) for group in groups]))
+    return np.where(similarity < np.array([group.reach for group in groups])[member], _NO_GROUP, member), similarity
+
+
+def _grouping(
+    calls: Sequence[Asked],
+    distinct: _Distinct,
+    saved: SavedGroups,
+    member: Ints,
+    similarity: Floats,
+    known: SavedGroups | None,
+) -> Grouping:
+    """Count the groups. Those with one label are one group, under the first one's number."""
+    first = {_plain(group.label): group for group in reversed(saved.groups)}
+    merged = [first[_plain(group.label)] for group in saved.groups]
+    old, groups = {group.group for group in known.groups} if known else None, dict[int, Group]()
+    by_fit = np.lexsort((-similarity, member))
+    bounds = member[by_fit].searchsorted(np.arange(len(merged) + 1))
+    for group, into, start, stop in zip(saved.groups, merged, bounds, bounds[1:], strict=False):
+        examples = list(dict.fromkeys(distinct.said[at] for at in by_fit[start:stop][: 10 * _EXAMPLES]))[:_EXAMPLES]
+        group.examples = group.examples or examples
+        if stop > start:
+            counted = groups.setdefault(
+                into.group, Group(into.group, into.label, 0, 0.0, examples, old is not None and into.group not in old)
+            )
+            counted.count += int(distinct.counts[by_fit[start:stop]].sum())
+            counted.share = counted.count / len(calls)
+    assignments = []
+    for id, source, request in calls:
+        place = member[distinct.place[request]] if request else _NO_GROUP
+        found = (None, None) if place == _NO_GROUP else (merged[place].group, merged[place].label)
+        assignments.append(Assignment(id, *found, request.text if request else None, source))
+    return Grouping(sorted(groups.values(), key=lambda group: (-group.count, group.group)), assignments, saved)

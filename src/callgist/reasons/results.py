@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 
 from callgist.errors import require
-from callgist.io.writers import csv_header, csv_rows, json_lines
+from callgist.io.flat import csv_header, csv_rows
+from callgist.io.writers import json_lines
 from callgist.reasons.saved import SavedGroups, save_groups
 from callgist.schema.summaries import printable
 
@@ -24,7 +25,7 @@ class Group(msgspec.Struct):
 
 
 class Assignment(msgspec.Struct, gc=False):
-    """A call's group, which is None if the call has no reason."""
+    """A call's group, which is None if the call has no reason, or one that fits no group."""
 
     id: str | None
     group: int | None
@@ -41,13 +42,19 @@ class Grouping:
     assignments: list[Assignment]
     saved: SavedGroups
 
+    @property
+    def ungrouped(self) -> int:
+        """How many calls have a reason that fits no group."""
+        return sum(call.group is None and call.reason is not None for call in self.assignments)
+
     def __repr__(self) -> str:
         calls, rows = len(self.assignments), []
         for group in self.groups:
             rows.append(f"{group.count:>7,} {group.share:>6.1%}  {group.label}{'  (new)' * group.new}")
             rows += [f"{'':18}“{example}”" for example in group.examples]
-        if without := calls - sum(group.count for group in self.groups):
-            rows.append(f"{without:>7,} {without / calls:>6.1%}  (no reason found)")
+        without = sum(call.reason is None for call in self.assignments)
+        for count, title in ((self.ungrouped, "(fit no group)"), (without, "(no reason found)")):
+            rows += [f"{count:>7,} {count / calls:>6.1%}  {title}"] if count else []
         title = f"{calls:,} call{'s' * (calls != 1)} in {len(self.groups)} group{'s' * (len(self.groups) != 1)}"
         return "\n".join(map(printable, [title, "", *rows]))
 

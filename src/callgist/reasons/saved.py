@@ -10,7 +10,7 @@ from callgist.arrays import Floats
 from callgist.errors import ModelError
 from callgist.io.writers import output_file
 
-VERSION = 1
+VERSION = 2  # Version 1 grouped on the main reason alone.
 _HOW = "Edit a label to rename its group. Give groups the same label to merge them. Delete a group to drop it."
 
 
@@ -43,8 +43,8 @@ def save_groups(saved: SavedGroups, path: str | os.PathLike[str]) -> None:
         file.write(msgspec.json.format(msgspec.json.encode(saved), indent=2) + b"\n")
 
 
-def load_groups(path: str | os.PathLike[str], encoder: str) -> SavedGroups:
-    """Open saved groups, refusing those that another encoder made."""
+def load_groups(path: str | os.PathLike[str]) -> SavedGroups:
+    """Open saved groups."""
     import json  # Its errors give a line, which is what someone who edited the file needs.
 
     try:
@@ -55,11 +55,6 @@ def load_groups(path: str | os.PathLike[str], encoder: str) -> SavedGroups:
         raise ModelError(f"{path}: these are not saved groups, or an edit broke them ({error}).") from error
     if saved.format_version > VERSION:
         raise ModelError(f"{path}: a newer callgist saved these groups. Upgrade to use them.")
-    if saved.encoder != encoder:
-        raise ModelError(
-            f"{path}: these groups were made with the encoder {saved.encoder}, and this run uses {encoder}. "
-            "Pass the --encoder that made them."
-        )
     if len(saved.centre) % 4 or any(len(group.centroid) != len(saved.centre) for group in saved.groups):
         raise ModelError(f"{path}: an edit changed a centroid. Only labels can be edited.")
     if len({group.group for group in saved.groups}) < len(saved.groups):

@@ -2,62 +2,71 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from callgist.run.intake import Account, take_calls
-from callgist.schema.calls import Call, in_batches
 from callgist.io.joins import Joins
 from callgist.io.pieces import BLOCK_BYTES, Piece
-from callgist.io.writers import Format, render
-from callgist.settings import Reading, Summarizing
+from callgist.run.intake import Account, Taken, take_calls
+from callgist.schema.calls import Call, in_batches
+from callgist.schema.summaries import Summary
+from callgist.settings import Reading
 
 if TYPE_CHECKING:
-    from callgist.model.model import Model
+    from callgist.model.plan import Plan
 
+Work = Literal["summarize", "redact", "convert"]
 _FILE_BYTES = 4096  # Opening a file costs about as much as reading this many bytes.
 
 
 @dataclass(frozen=True)
 class Job:
-    work: Literal["summarize", "redact", "convert"]
+    work: Work
     reading: Reading
     joins: Joins
-    format: Format = "jsonl"
-    settings: Summarizing = Summarizing()
-    model: "Model | None" = None  # the bundled one
+    plan: "Plan | None" = None  # `convert` has none
+    audio_out: str | None = None  # where `redact` writes masked recordings
+    threads: int = 1  # that the recogniser may use for one recording
 
-    def results(self, calls: Sequence[Call], notes: set[str]) -> Sequence[Any]:
+    def results(self, taken: Sequence[Taken], notes: set[str]) -> Sequence[Call | Summary]:
         """Do the work on one batch."""
-        if self.work == "convert":
+        calls = [entry.call for entry in taken]
+        if self.plan is None:
             return [msgspec.structs.replace(call, source=None) for call in calls]
         from callgist import pipeline  # `convert` should not wait for Numba.
 
-        if self.work == "redact":
-            return pipeline.redact_calls(calls, self.settings.masking, notes)
-        return pipeline.summarize_calls(calls, self.model or pipeline.Model.bundled(), self.settings, notes)
+        if self.work == "summarize":
+            return pipeline.summarize_calls(calls, self.plan, notes)
+        if self.audio_out is None:
+            return pipeline.redact_calls(calls, self.plan, notes)
+        from callgist.run.silenced import redact_with_audio
 
-    def stream(self, pieces: Iterable[Piece], account: Account) -> Iterator[Sequence[Any]]:
-        """Yield the results for some pieces, a batch at a time."""
-        for calls in in_batches(take_calls(pieces, self.reading, self.joins, account)):
-            yield self.results(calls, account.notes)
+        return redact_with_audio(taken, self.plan, self.audio_out, notes)
+
+    def take(self, pieces: Iterable[Piece], account: Account) -> Iterator[Taken]:
+        """Yield some pieces' calls."""
+        return take_calls(pieces, self.reading, self.joins, account, self.threads)
+
+    def stream(self, taken: Iterable[Taken], notes: set[str]) -> Iterator[Sequence[Call | Summary]]:
+        """Yield the results, a batch at a time."""
+        for batch in in_batches(taken, call_of=lambda entry: entry.call):
+            yield self.results(batch, notes)
 
 
-def rendered(job: Job, pieces: list[Piece]) -> tuple[bytes, Account]:
-    """Return some pieces' results, ready to be written."""
-    account = Account()
-    return b"".join(render(results, job.format) for results in job.stream(pieces, account)), account
+def work_bytes(piece: Piece) -> int:
+    """Return how many bytes of text would take as long as a piece."""
+    return (len(piece.data) if piece.data else piece.size) + _FILE_BYTES
 
 
 def in_tasks(pieces: Iterable[Piece], blocks: int = 1) -> Iterator[list[Piece]]:
-    """Group pieces into tasks of about so many blocks' worth."""
+    """Group pieces into tasks of about so many blocks' worth. A recording is a task of its own."""
     task: list[Piece] = []
     size = 0
     for piece in pieces:
         task.append(piece)
-        size += (len(piece.data) if piece.data else piece.size) + _FILE_BYTES
-        if size >= (blocks - 0.25) * BLOCK_BYTES:
+        size += work_bytes(piece)
+        if size >= (blocks - 0.25) * BLOCK_BYTES or piece.source.is_recording:
             yield task
             task, size = [], 0
     if task:

@@ -1,80 +1,92 @@
-"""Runs tasks here or on a Dask cluster, and returns their results in order."""
+"""Runs tasks on threads, in processes or on a Dask cluster, and returns their results in order."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from callgist.errors import CallgistError, UsageError, require
+from callgist.cores import usable_cores
+from callgist.errors import CallgistError, UsageError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Submit = Callable[[Callable[[Any, Any], Any], Any], Callable[[], Any]]  # starts a task; what it returns waits for it
+_THREADS_A_BATCH = 4  # that the call network keeps busy
+_shared: Any = None  # in a worker process, what its tasks share
 
 
 @dataclass(frozen=True)
 class Workers:
-    submit: Callable[..., Any] | None  # None does the work on the calling thread
-    count: int
-    share: Callable[[Any], Any] = lambda value: value
+    count: int = 1
+    start: Callable[[Any], AbstractContextManager[Submit]] | None = None  # None works on the calling thread
     remote: bool = False
 
     def map(self, function: Callable[[Any, Task], Result], shared: Any, tasks: Iterable[Task]) -> Iterator[Result]:
         """Yield function(shared, task) for each task. Only a few are in flight, so memory stays flat."""
-        if self.submit is None:
+        if self.start is None:
             yield from map(partial(function, shared), tasks)
             return
-        shared, pending = self.share(shared), deque[Any]()
-        for task in tasks:
-            pending.append(self.submit(function, shared, task))
-            if len(pending) > 2 * self.count:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        pending = deque[Callable[[], Result]]()
+        with self.start(shared) as submit:
+            for task in tasks:
+                pending.append(submit(function, task))
+                if len(pending) > 2 * self.count:
+                    yield pending.popleft()()
+            while pending:
+                yield pending.popleft()()
 
 
-def usable_cores() -> int:
-    """Return how many cores this process may use, within a container's limit."""
-    from loky import cpu_count
-
-    return cpu_count()
-
-
-@contextmanager
-def local_workers(jobs: int | None) -> Iterator[Workers]:
-    """Yield threads, one a core by default. The kernels release the GIL."""
+def cores_for(jobs: int | None) -> int:
+    """Return how many cores to use: one for each job, and by default all."""
     if jobs is not None and not 1 <= jobs <= 1024:
         raise UsageError(f"The number of jobs must be from 1 to 1,024, not {jobs}.")
-    count = jobs or usable_cores()
-    if count == 1:
-        yield Workers(None, 1)
-        return
-    pool = ThreadPoolExecutor(count)
-    try:
-        yield Workers(pool.submit, count)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return jobs or usable_cores()
 
 
-@contextmanager
-def cluster_workers(address: str) -> Iterator[Workers]:
-    """Yield the workers of a Dask scheduler."""
-    distributed = require("distributed", "cluster")
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise CallgistError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
-    with client:
+def divide(cores: int, with_network: bool) -> tuple[int, int]:
+    """Return how many batches to work on at once, and on how many threads each."""
+    batches = -(-cores // _THREADS_A_BATCH) if with_network else cores
+    return batches, -(-cores // batches)
+
+
+def threads(count: int) -> Workers:
+    """The kernels and the networks release the GIL."""
+
+    @contextmanager
+    def start(shared: Any) -> Iterator[Submit]:
+        pool = ThreadPoolExecutor(count)
         try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError as error:
-            raise CallgistError(f"The scheduler at {address} has no workers. Start some with `dask worker`.") from error
-        # A task's result can be computed again if its worker dies, which scattered data cannot.
-        submit = partial(client.submit, pure=False)
-        yield Workers(submit, sum(client.nthreads().values()), lambda value: submit(_same, value), remote=True)
+            yield lambda function, task: pool.submit(function, shared, task).result
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    return Workers(count, start if count > 1 else None)
 
 
-def _same(value: Any) -> Any:
-    return value
+def _share(shared: Any) -> None:
+    global _shared
+    _shared = shared
+
+
+def _with_shared(function: Callable[[Any, Any], Any], task: Any) -> Any:
+    return function(_shared, task)
+
+
+def processes(count: int) -> Workers:
+    """Readers hold the GIL, so a long job that is mostly reading is worth the second that a process takes to start."""
+    from loky import BrokenProcessPool, ProcessPoolExecutor
+
+    @contextmanager
+    def start(shared: Any) -> Iterator[Submit]:
+        pool = ProcessPoolExecutor(count, initializer=_share, initargs=(shared,), env={"OPENBLAS_NUM_THREADS": "1"})
+        try:
+            yield lambda function, task: pool.submit(_with_shared, function, task).result
+        except BrokenProcessPool as error:
+            raise CallgistError("A worker was killed, perhaps for lack of memory. Try fewer --jobs.") from error
+        finally:
+            pool.shutdown(kill_workers=True)
+
+    return Workers(count, start if count > 1 else None)

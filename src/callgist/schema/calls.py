@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -11,6 +11,7 @@ from callgist.errors import InputError
 from callgist.schema.names import SECTIONS, Flag, Role, Status
 
 _LONG_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d){4,}")
+Entry = TypeVar("Entry")
 BATCH_UTTERANCES, BATCH_CHARACTERS = 30_000, 4_000_000
 
 
@@ -134,11 +135,14 @@ class Call(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fiel
             list(self.spans(marks))
 
 
-def in_batches(calls: Iterable[Call], utterances: int = BATCH_UTTERANCES) -> Iterator[list[Call]]:
-    """Group calls so that a batch's arrays stay small, and its fixed costs are shared."""
+def in_batches(
+    entries: Iterable[Entry], utterances: int = BATCH_UTTERANCES, call_of: Callable[[Any], Call] = lambda call: call
+) -> Iterator[list[Entry]]:
+    """Group calls, or entries that hold them, so that a batch's arrays stay small and its fixed costs are shared."""
     batch, size = [], 0
-    for call in calls:
-        batch.append(call)
+    for entry in entries:
+        batch.append(entry)
+        call = call_of(entry)
         characters = sum([len(utterance.text) for utterance in call.utterances])
         size += max(len(call.utterances) + 4, characters * BATCH_UTTERANCES // BATCH_CHARACTERS)
         if size >= utterances:

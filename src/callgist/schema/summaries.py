@@ -121,11 +121,11 @@ class Summary(msgspec.Struct):
         return self.answers() | {metadata_column(name): value for name, value in flattened(self.metadata).items()}
 
     def __repr__(self) -> str:
-        facts = [] if self.duration is None else [_clock(self.duration, 1)]
+        facts = [] if self.duration is None else [clock(self.duration, 1)]
         facts += [f"{self.utterances} utterance{'s' * (self.utterances != 1)}", self.domain or ""]
         facts += [(self.status or "") + _doubt(self.status_confidence), self.code or ""]
         rows = self._rows()
-        times = ["" if start is None else f"{_clock(start, 2)}  " for _, start, _, _ in rows]
+        times = ["" if start is None else f"{clock(start, 2)}  " for _, start, _, _ in rows]
         width = max(map(len, times), default=0)
         shown = [f"{self.id or 'call'}  ({', '.join(filter(None, facts))})"]
         shown += ["  No reason found."] * (self.reason is None)
@@ -150,7 +150,15 @@ FACT_COLUMNS = ("id", "source", "domain", "started_at", "duration")
 ANSWER_COLUMNS = (
     "status", "status_confidence", "outcome_confidence", "code", "code_confidence", "customer", "utterances", "model",
 )  # fmt: skip
-_OWN_COLUMNS = {*FACT_COLUMNS, *ANSWER_COLUMNS, *SECTIONS, *Measures.__struct_fields__, "confidence", "summary", "metadata"}
+_OWN_COLUMNS = {
+    *FACT_COLUMNS,
+    *ANSWER_COLUMNS,
+    *SECTIONS,
+    *Measures.__struct_fields__,
+    "confidence",
+    "summary",
+    "metadata",
+}
 
 
 def metadata_column(name: str) -> str:
@@ -181,6 +189,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else text.translate(_AS_SPACES)
 
 
-def _clock(seconds: float, digits: int) -> str:
+def clock(seconds: float, digits: int) -> str:
+    """Return a time as 4:05, with so many digits for the minutes."""
     minutes, second = divmod(int(max(seconds, 0)), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes:0{digits}}:{second:02}"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from callgist.arrays import Bools, Ints, offsets_of, owners
+from callgist.io.speakers import role_of
 from callgist.schema.calls import Call, Mark
 from callgist.schema.names import ROLES
-from callgist.io.speakers import role_of
 from callgist.text import flags as F
 from callgist.text.language import detect, language_code, plainly_packed_language
 from callgist.text.tokens import Tokens, tokenise
@@ -101,9 +101,9 @@ class Batch:
             utterance = self.offsets[call] + index
             first, stop = self.tokens.offsets[utterance : utterance + 2]
             base = int(self.characters[utterance])
-            yield (
-                first + self.tokens.end[first:stop].searchsorted(base + start, "right"),
-                first + self.tokens.start[first:stop].searchsorted(base + end),
+            yield (  # A key of another type would make NumPy convert the whole utterance for each mark.
+                first + self.tokens.end[first:stop].searchsorted(np.int32(base + start), "right"),
+                first + self.tokens.start[first:stop].searchsorted(np.int32(base + end)),
             )
 
     def token_marks(self, name: str) -> tuple[Bools, Bools]:
@@ -158,7 +158,9 @@ def languages_of(batch: Batch, expected: str) -> list[str]:
     unsure = "en" if expected == "ja" else expected
     return [
         batch.language if sure else language_code(call.language) or detect(batch.text[start:stop]) or unsure
-        for call, sure, start, stop in zip(batch.calls, plain.tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False)
+        for call, sure, start, stop in zip(
+            batch.calls, plain.tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False
+        )
     ]
 
 

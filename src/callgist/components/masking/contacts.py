@@ -1,7 +1,17 @@
 """Rules for email addresses, street addresses, dates of birth and the answers to security questions."""
 
 from callgist.arrays import Ints
-from callgist.components.masking.context import ADDRESS, BIRTH_DATE, CAPITAL, EMAIL, LOWER, SECRET, Context, flags_before, paint
+from callgist.components.masking.context import (
+    ADDRESS,
+    BIRTH_DATE,
+    CAPITAL,
+    EMAIL,
+    LOWER,
+    SECRET,
+    Context,
+    flags_before,
+    paint,
+)
 from callgist.components.masking.lexicon import FAMILIAR, ORDINARY, SAYS_NOTHING
 from callgist.jit import inner, kernel
 from callgist.text import flags as F

@@ -83,7 +83,9 @@ def _apply_rules(context: Context, kinds: Ints) -> Ints:
 def _has_fixed_shape(context: Context, ruled: Ints) -> Bools:
     """Find the emails, the birth dates and the long numbers among what the rules masked."""
     span = np.cumsum((np.diff(ruled, prepend=0) != 0) | (context.shape & F.FIRST != 0))
-    digits = np.where(context.flags & F.DIGITS, context.end - context.start, context.flags & (F.DIGIT_WORD | F.TENS) != 0)
+    digits = np.where(
+        context.flags & F.DIGITS, context.end - context.start, context.flags & (F.DIGIT_WORD | F.TENS) != 0
+    )
     return (ruled == EMAIL) | (ruled == BIRTH_DATE) | (np.bincount(span, digits)[span] >= FIXED_DIGITS)
 
 
@@ -91,7 +93,9 @@ def _read_brackets(context: Context, kinds: Ints) -> None:
     """A vendor's [PERSON_NAME] or a recogniser's [noise] stays as it is, and [OWEN PRESCOTT] does not."""
     places = np.flatnonzero(context.shape & F.BRACKETED)
     flags, found = context.flags[places], kinds[places]
-    underscored = (context.points[context.end[places]] == ord("_")) | (context.points[context.start[places] - 1] == ord("_"))
+    underscored = (context.points[context.end[places]] == ord("_")) | (
+        context.points[context.start[places] - 1] == ord("_")
+    )
     plain = (flags & ORDINARY != 0) & (flags & LISTED_NAME == 0)
     is_tag = (flags & F.NOTE != 0) | plain | underscored & (flags & LISTED_NAME == 0)
     decided = (found == EMAIL) | (flags & F.NUMERIC != 0) | context.foreign[places] & (flags & LISTED_NAME == 0)
@@ -115,7 +119,11 @@ def _known_names(batch: Batch, settings: Masking) -> tuple[Ints, Ints]:
 def compiled_patterns(settings: Masking, allowed: bool) -> list[tuple[str, re.Pattern[str]]]:
     """Return the allow-list, or the user's patterns with their kinds."""
     phrases = [r"\s+".join(map(re.escape, phrase.split())) for phrase in settings.allow if phrase.strip()]
-    entries = [("", rf"(?<![A-Za-z\d]){phrase}(?![A-Za-z\d])") for phrase in phrases] if allowed else settings.kinds_and_patterns()
+    entries = (
+        [("", rf"(?<![A-Za-z\d]){phrase}(?![A-Za-z\d])") for phrase in phrases]
+        if allowed
+        else settings.kinds_and_patterns()
+    )
     return [(kind, re.compile(pattern, re.IGNORECASE | re.MULTILINE)) for kind, pattern in entries]
 
 
@@ -131,7 +139,9 @@ def _matches(batch: Batch, settings: Masking, allowed: bool) -> Iterator[Span]:
 
 
 def _tokens_within(batch: Batch, start: int, end: int) -> slice:
-    return slice(batch.tokens.end.searchsorted(np.int32(start), "right"), batch.tokens.start.searchsorted(np.int32(end)))
+    return slice(
+        batch.tokens.end.searchsorted(np.int32(start), "right"), batch.tokens.start.searchsorted(np.int32(end))
+    )
 
 
 def _spans(batch: Batch, kinds: Ints) -> Iterator[Span]:

@@ -38,7 +38,9 @@ class Surroundings:
 
     def metadata(self) -> dict[str, Any]:
         """Return the metadata, masked, and less any copy of the speech."""
-        kept = {key: value for key, value in self._call.metadata.items() if field_kind(str(key), self._settings) == KEEP}
+        kept = {
+            key: value for key, value in self._call.metadata.items() if field_kind(str(key), self._settings) == KEEP
+        }
         return self.value(without_speech(self._call.metadata, self._call.utterances) | kept, None)
 
     def value(self, value: Any, kind: str | None) -> Any:
@@ -72,7 +74,9 @@ class Surroundings:
         # The staff's own number or address stands alone in its field. A customer's may stand anywhere.
         shaped = without_query(text) if kind == STAFF and words <= 3 else mask_shapes(text, kind == ID)
         prose = words >= (_PROSE_WORDS if kind in (None, PROSE) else _PROSE_WORDS_IN_A_NAME)
-        masked = self._without_known(shaped, names=prose or kind not in (STAFF, THING) or "[" in shaped or "://" in text)
+        masked = self._without_known(
+            shaped, names=prose or kind not in (STAFF, THING) or "[" in shaped or "://" in text
+        )
         if prose or kind in (None, PROSE) and not masked.isascii():
             masked = mask_prose(masked, self._settings)
         elif kind in (None, PROSE) and _is_name(masked) and masked.lower() not in map(str.lower, self._settings.allow):

@@ -63,7 +63,9 @@ def _greeted(context: Context, token: int, before: int, earlier: int) -> bool:
         return False
     if word & FAMILIAR:
         return bool(word & GIVEN and (capital or before & F.COURTESY))
-    addressed = before & F.COPULA and earlier & F.DETERMINER or before & F.COURTESY and context.shape[token] & F.BEFORE_STOP
+    addressed = (
+        before & F.COPULA and earlier & F.DETERMINER or before & F.COURTESY and context.shape[token] & F.BEFORE_STOP
+    )
     return bool(word & GIVEN or capital and addressed)
 
 
@@ -81,7 +83,10 @@ def mask_introduced(context: Context, kinds: Ints) -> None:
                 paint(kinds, token - (word & F.PERSON == 0), token + (word & F.PERSON != 0), NAME)
             elif case[token] != LOWER and not word & _NEVER_A_NAME and not shape[token] & F.BRACKETED:
                 nameable = word & LISTED_NAME or not word & (ORDINARY | FAMILIAR) or case[token] == CAPITAL
-                if nameable and (_placed_as_name(context, kinds, token, before, earlier, answers) or _greeted(context, token, before, earlier)):
+                if nameable and (
+                    _placed_as_name(context, kinds, token, before, earlier, answers)
+                    or _greeted(context, token, before, earlier)
+                ):
                     paint(kinds, token, token + 1, NAME)
             earlier, before = before, 0 if honorific else word
 

@@ -52,7 +52,9 @@ def _kind_wanted(run: Run, around: _Around) -> int:
         return SECRET
     if wanted & F.ASK_PHONE and run.digits <= _LONGEST_PHONE:
         return PHONE
-    return ADDRESS if wanted & F.ASK_ADDRESS and run.digits <= _LONGEST_POSTCODE and not wanted & F.ASK_EMAIL else NUMBER
+    return (
+        ADDRESS if wanted & F.ASK_ADDRESS and run.digits <= _LONGEST_POSTCODE and not wanted & F.ASK_EMAIL else NUMBER
+    )
 
 
 @inner
@@ -86,7 +88,9 @@ def _by_place(run: Run, around: _Around, kind: int, follows: int) -> int:
     if (around.last | around.after) & F.MONTH or around.after & F.ORDINAL and run.digits <= 2:
         return kind if run.single >= 4 and run.digits > 4 else _LEAVE
     answers = around.bare and (run.digits >= 2 or around.asked & F.ASK_SECRET)
-    if around.asked & IDENTIFIER and (answers or run.digits >= 3 and not run.flags & (F.TENS | F.SCALE) and kind == SECRET):
+    if around.asked & IDENTIFIER and (
+        answers or run.digits >= 3 and not run.flags & (F.TENS | F.SCALE) and kind == SECRET
+    ):
         return kind
     one_by_one = run.single == run.digits
     goes_on = around.bare and (one_by_one or run.digits > 2) or run.single >= 2 and one_by_one

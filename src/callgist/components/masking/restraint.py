@@ -1,8 +1,8 @@
 """Undoes the tagger's guesses where the words show them to be wrong."""
 
 from callgist.arrays import Ints
-from callgist.jit import kernel
 from callgist.components.masking.context import BIRTH_DATE, NAME, Context
+from callgist.jit import kernel
 from callgist.text import flags as F
 
 

@@ -68,7 +68,9 @@ def measure(context: Context, first: int, end: int) -> Run:
             completes_tens = word & F.DIGIT_WORD and token > first and flags[token - 1] & F.TENS
             digits += not completes_tens
             single += not completes_tens
-    return Run(first, end, digits, single, union, quantity, shape[first] & F.MONEY != 0, shape[end - 1] & F.BEFORE_PERCENT != 0)
+    return Run(
+        first, end, digits, single, union, quantity, shape[first] & F.MONEY != 0, shape[end - 1] & F.BEFORE_PERCENT != 0
+    )
 
 
 @inner

@@ -5,8 +5,12 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 _CARD = re.compile(r"(?<![\w-])\d(?:[ -]?\d){12,18}(?![\w-])")
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}?(?:\.[^\W\d_]{2,63}?){1,4}?(?=$|[^\w.]|_|\.(?:te?xt|json|csv|vtt|srt|wav|mp3|docx)|\.\W|\.$)")
-_NATIONAL_ID = re.compile(r"\b(?:\d{3}-\d\d-\d{4}|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[A-Z]{2}\d\d[A-Z]{4}\d{10,22}|(?:\d{1,3}\.){3}\d{1,3})\b")
+_EMAIL = re.compile(
+    r"(?<![\w.+-])[\w.+-]{1,64}@[^\W_][\w-]{0,62}?(?:\.[^\W\d_]{2,63}?){1,4}?(?=$|[^\w.]|_|\.(?:te?xt|json|csv|vtt|srt|wav|mp3|docx)|\.\W|\.$)"
+)
+_NATIONAL_ID = re.compile(
+    r"\b(?:\d{3}-\d\d-\d{4}|[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D]|[A-Z]{2}\d\d[A-Z]{4}\d{10,22}|(?:\d{1,3}\.){3}\d{1,3})\b"
+)
 _QUERY = re.compile(r"(https?://[^\s?#]*)[?#]\S*|(\w://[^\s?]*)\?\S*=\S*")
 _CREDENTIALS = re.compile(r"(?<=://)[^/@\s]*:[^/@\s]*@")
 _PHONE = re.compile(

@@ -73,7 +73,9 @@ class Shown:
     def whole(self) -> Call:
         """Return the whole call, with no timed words, which would give the masked ones away."""
         utterances = [
-            msgspec.structs.replace(said, text=self.text(start, stop - 1), speaker=self.speaker(said.speaker), words=None)
+            msgspec.structs.replace(
+                said, text=self.text(start, stop - 1), speaker=self.speaker(said.speaker), words=None
+            )
             for said, start, stop in zip(self.call.utterances, self.starts, self.starts[1:], strict=False)
         ]
         return msgspec.structs.replace(

@@ -115,7 +115,10 @@ def _hash_features(context: Context, word: Ints, traits: Ints, places: Ints) -> 
             utterance += 1
         first, stop, here = context.tokens[utterance], context.tokens[utterance + 1], word[token]
         number, group, short = traits[here, _NUMBER], traits[here, _GROUP], min((stop - first + 1) // 2, 5)
-        before, after = _trait(word, traits, token - 1, first, stop, _NUMBER), _trait(word, traits, token + 1, first, stop, _NUMBER)
+        before, after = (
+            _trait(word, traits, token - 1, first, stop, _NUMBER),
+            _trait(word, traits, token + 1, first, stop, _NUMBER),
+        )
         look_before = traits[word[token - 1], _GROUP] * 4 + case[token - 1] if token > first else -1
         look_after = traits[word[token + 1], _GROUP] * 4 + case[token + 1] if token + 1 < stop else -1
         broad = 0 if flags[token] & F.NUMERIC else 1 if group < 32 else 2 + (flags[token] >> 56 & 3)
@@ -129,8 +132,14 @@ def _hash_features(context: Context, word: Ints, traits: Ints, places: Ints) -> 
         values[row, 3] = bucket(3, traits[here, _SPELLING], int(number > 0), broad)
         values[row, 4], values[row, 5] = bucket(4, before, broad, 0), bucket(5, after, broad, 0)
         values[row, 6] = bucket(6, _trait(word, traits, token - 2, first, stop, _NUMBER), before, int(broad > 1))
-        values[row, 7], values[row, 8] = bucket(7, look_before, broad, case[token]), bucket(8, look_after, broad, case[token])
-        far_before, far_after = _trait(word, traits, token - 2, first, stop, _GROUP), _trait(word, traits, token + 2, first, stop, _GROUP)
+        values[row, 7], values[row, 8] = (
+            bucket(7, look_before, broad, case[token]),
+            bucket(8, look_after, broad, case[token]),
+        )
+        far_before, far_after = (
+            _trait(word, traits, token - 2, first, stop, _GROUP),
+            _trait(word, traits, token + 2, first, stop, _GROUP),
+        )
         values[row, 9] = bucket(9, far_before, far_after, numeric)
         values[row, 10] = bucket(10, (context.asked[utterance] >> _ASK_SHIFT) & 255, broad, int(short < 4))
         values[row, 11], values[row, 12] = bucket(11, cue, broad, 0), bucket(12, short, group, 0)

@@ -22,7 +22,12 @@ def masked_text(annotated: Annotated, start: int, end: int) -> str:
     for first, stop, kind in masks_within(annotated, start, end):
         if first > start and (text[first - 1] in "+@" or text[first - 1] == "(" and ")" in text[first:stop]):
             first -= 1
-        if kind == "number" and 9 < stop - first < 22 and looks_like_phone(text[first:stop]) and not is_card(text[first:stop]):
+        if (
+            kind == "number"
+            and 9 < stop - first < 22
+            and looks_like_phone(text[first:stop])
+            and not is_card(text[first:stop])
+        ):
             kind = "phone"
         parts += [text[start:first], placeholder(kind)]
         start = stop

@@ -9,7 +9,12 @@ from pathlib import Path
 from callgist.text.pack import Batch
 
 Span = tuple[int, int, str]
-_SCRIPTS = {"han": "[\u3400-\u9fff々]", "kana": "[\u30a1-\u30fc]", "hangul": "[\uac00-\ud7af]", "thai": "[\u0e01-\u0e4e]"}
+_SCRIPTS = {
+    "han": "[\u3400-\u9fff々]",
+    "kana": "[\u30a1-\u30fc]",
+    "hangul": "[\uac00-\ud7af]",
+    "thai": "[\u0e01-\u0e4e]",
+}
 _ANY = re.compile("|".join(_SCRIPTS.values()))
 
 
@@ -34,7 +39,9 @@ def unspaced_spans(batch: Batch) -> Iterator[Span]:
         if _ANY.search(text := batch.text[start:stop]):
             found = list(_in_call(text))
             names = {text[first:end].strip() for first, end, kind in found if kind == "name" and end - first > 1}
-            found += [(*again.span(), "name") for name in sorted(names)[:50] for again in re.finditer(re.escape(name), text)]
+            found += [
+                (*again.span(), "name") for name in sorted(names)[:50] for again in re.finditer(re.escape(name), text)
+            ]
             yield from ((start + first, start + end, kind) for first, end, kind in found)
 
 

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from callgist.arrays import Bools, Floats, Ints, offsets_of, owners, row_totals
-from callgist.text.pack import Lines
 from callgist.annotated import Annotated, Scores
+from callgist.arrays import Bools, Floats, Ints, offsets_of, owners, row_totals
 from callgist.components.scorers import Calibration, Thresholds
 from callgist.schema.names import DETAIL, FOLLOW_UP, OUTCOME, PICKED, REASON, SCORED
 from callgist.text import flags as F
-from callgist.text.pack import Batch
+from callgist.text.pack import Batch, Lines
 
 
 @cache

@@ -6,9 +6,8 @@ import numpy as np
 
 from callgist.arrays import Bools, Floats, Ints, owners, row_totals
 from callgist.schema.names import PICKED, REASON, SCORED, SECTIONS
-from callgist.text.pack import Lines
 from callgist.text import flags as F
-from callgist.text.pack import Batch
+from callgist.text.pack import Batch, Lines
 
 # After the scored heads come those that teach the small network what surrounds a reason, and what a wrong number says.
 INVITES, ACKNOWLEDGES, AIMLESS, HEADS = range(SCORED, SCORED + 4)

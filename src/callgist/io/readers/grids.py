@@ -2,26 +2,46 @@
 
 import csv
 import io
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from callgist.errors import InputError, NotATranscript, require
 from callgist.io import limits
 from callgist.io.columns import find_columns
-from callgist.io.readers.tables import HEADER_ROWS, Row, find_header
+from callgist.io.encodings import opened_as_text
+from callgist.io.readers.tables import HEADER_ROWS, Replay, Row, find_header
 
 SEPARATORS = ",;\t|"
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_PARSED_ONCE = 16 * limits.MEGABYTE
 _MOST_CELLS = 50_000_000
 csv.field_size_limit(limits.LINE_BYTES)
 
 
-def csv_rows(text: str, separator: str) -> Iterator[Row]:
+def text_rows(data: bytes, encoding: str, separator: str) -> Iterable[Row]:
+    """Return the rows of a file. A big one is parsed again for each pass, so that its rows are never all in memory."""
+    unquoted = separator == "\t" and _is_unquoted(opened_as_text(data, encoding))
+    rows = Replay(lambda: csv_rows(opened_as_text(data, encoding), separator, unquoted))
+    return rows if len(data) > _PARSED_ONCE else list(rows)
+
+
+def _is_unquoted(lines: Iterable[str]) -> bool:
+    """Tabs need no quoting, and Whisper uses none: each line has every tab, and some cell only starts with a quote."""
+    widths, stray = set(), False
+    for line in filter(str.strip, lines):
+        widths.add(line.count("\t"))
+        cells = line.rstrip("\r\n").split("\t") if '"' in line else ()
+        stray = stray or any(cell.startswith('"') and not _QUOTED.fullmatch(cell) for cell in cells)
+    return stray and len(widths) == 1
+
+
+def csv_rows(lines: Iterable[str], separator: str, unquoted: bool = False) -> Iterator[Row]:
     """Yield each record with the line that it starts on."""
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=separator != "\t", strict=True
-    )
+    quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=True, quoting=quoting)
     line = 1
     try:
         for cells in reader:
@@ -59,7 +79,7 @@ def is_binary_table(data: bytes) -> bool:
 def sheets(data: bytes) -> list[Iterable[Row]]:
     """Return the rows of each sheet of a spreadsheet, or of a Parquet file."""
     if data.startswith(b"PAR1"):
-        return [_parquet(data)]
+        return [Replay(lambda: _parquet(data))]
     from python_calamine import CalamineWorkbook
 
     try:
@@ -86,13 +106,15 @@ def _parquet(data: bytes) -> Iterator[Row]:
         groups = (file.metadata.row_group(number) for number in range(file.num_row_groups))
         limits.check_file(sum(group.total_byte_size for group in groups))
         limits.check_file(file.metadata.num_rows * file.metadata.num_columns * limits.FILE_BYTES // _MOST_CELLS)
-        records, size = [], 0
+        yield 0, file.schema_arrow.names
+        size, numbers = 0, count(1)
         for batch in file.iter_batches(1024):  # Repeated values take far more room once decoded.
             limits.check_file(size := size + batch.nbytes)
-            records += batch.to_pylist()
+            yield from (
+                (next(numbers), cells) for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            )
     except (arrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"this Parquet file is damaged ({type(error).__name__}).") from error
-    return record_rows(records)
 
 
 def record_rows(records: list[dict[str, Any]]) -> Iterator[Row]:

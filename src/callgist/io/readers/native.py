@@ -5,21 +5,36 @@ from typing import Any
 
 import msgspec
 
-from callgist.schema.calls import Call, Marks, Utterance
 from callgist.errors import InputError
 from callgist.io.columns import find_columns, simplified, time_unit
 from callgist.io.readers.plain import read_plain
-from callgist.io.speakers import role_of
 from callgist.io.readers.tables import cell_text
+from callgist.io.speakers import role_of, unspoken_roles
 from callgist.io.times import date_of, day_comes_first, from_start, moment, written
+from callgist.schema.calls import Call, Marks, Utterance, Word
 
-TURN_KEYS = ("utterances", "messages", "turns", "transcript", "conversation", "dialogue", "conversations")
+TURN_KEYS = ("utterances", "messages", "turns", "transcript", "conversation", "dialogue", "conversations", "segments")
 
 
 def turns_key(document: dict[str, Any]) -> str | None:
     """Return the key that holds a list of turns."""
     keys = {simplified(key): key for key, value in document.items() if isinstance(value, list)}
-    return next((keys[name] for name in TURN_KEYS if name in keys), None)
+    # Many things that are not speech have segments.
+    return next(
+        (keys[name] for name in TURN_KEYS if name in keys and (name != "segments" or _are_turns(document[keys[name]]))),
+        None,
+    )
+
+
+def _are_turns(entries: list[Any]) -> bool:
+    return bool(entries) and isinstance(entries[0], dict) and "text" in find_columns(list(entries[0]), {})
+
+
+def _spoken(entries: list[Any]) -> list[tuple[int, Any]]:
+    """Return the turns that someone said, numbered."""
+    roles = [entry.get("role") or entry.get("from") if isinstance(entry, dict) else None for entry in entries]
+    unspoken = unspoken_roles(roles)
+    return [(n, entry) for n, entry in enumerate(entries) if not (isinstance(roles[n], str) and roles[n] in unspoken)]
 
 
 def _content(value: Any) -> str:
@@ -43,11 +58,11 @@ def _turn(entry: Any, number: int) -> tuple[Utterance, Any, Any]:
     )
     start, end = (moment(entry[at[field]], time_unit(at[field])) if field in at else None for field in ("start", "end"))
     known = role_of(role)
-    return (
-        Utterance(speaker=speaker or (None if known else role), role=known, text=_content(entry[at["text"]])),
-        start,
-        end,
-    )
+    utterance = Utterance(speaker=speaker or (None if known else role), role=known, text=_content(entry[at["text"]]))
+    with suppress(msgspec.ValidationError):
+        utterance.channel = msgspec.convert(entry.get("channel"), int | None)
+        utterance.words = msgspec.convert(entry.get("words"), list[Word] | None)
+    return utterance, start, end
 
 
 def read_native(document: dict[str, Any]) -> Call:
@@ -55,7 +70,10 @@ def read_native(document: dict[str, Any]) -> Call:
     with suppress(msgspec.ValidationError):
         return msgspec.convert(document, Call)
     fields = dict(document)
-    turns = [_turn(entry, number) for number, entry in enumerate(fields.pop(turns_key(document) or "") or [])]
+    key = turns_key(document) or ""
+    entries = fields.pop(key) or []
+    keeps_all = key == "utterances" or bool(document.get("marks"))  # Marks count every utterance.
+    turns = [_turn(entry, number) for number, entry in (enumerate(entries) if keeps_all else _spoken(entries))]
     seconds, started = from_start([turn[1] for turn in turns] + [turn[2] for turn in turns])
     for (utterance, _, _), start, end in zip(turns, seconds, seconds[len(turns) :], strict=False):
         utterance.start, utterance.end = start, end

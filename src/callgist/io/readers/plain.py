@@ -2,18 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from callgist.schema.calls import Call, Utterance
 from callgist.errors import InputError
-from callgist.io.columns import find_columns, simplified
-from callgist.io.speakers import is_anonymous, role_of, role_words, usual_names
-from callgist.io.times import STAMP, date_of, day_comes_first, from_start, moment, written
+from callgist.io.columns import find_columns
+from callgist.io.readers.labels import PREFIX, is_heading, is_name, is_role, speaker_labels
 from callgist.io.readers.turns import join
+from callgist.io.speakers import role_words
+from callgist.io.times import STAMP, date_of, day_comes_first, from_start, moment, written
+from callgist.schema.calls import Call, Utterance
 
 _RANGE = rf"[\[(]?(?P<start>{STAMP}|(?<=\[)\d+\.\d+s?)(?: ?(?:-+>?|–) ?(?P<end>{STAMP}|\d+\.\d+s?))?[\])]?"
 _NAME = r"[^\W_][\w'’.#/&-]{0,30}(?: [\w'’.#/&(-][\w'’.#/&)-]{0,30}){0,3}?"
@@ -22,8 +21,18 @@ _LABEL = re.compile(
     rf"[*_]*[\[<]?(?P<name>{_NAME})[\]>]?[*_]*(?:[\s,|–-]*{_RANGE})?\s?"
     r"(?P<sign>(?<!\d)[:：]|[:：](?!\d)|\t|(?<=[\]>)]) | [-–] |$)(?!//)[*_]*\s*"
 )
+_OTHER_LABELS = (  # in brackets; any display name before a colon; and in columns with a time
+    re.compile(rf"[\[(](?P<name>[^\[\]():]{{1,60}})[\])](?:\s+{_RANGE})?(?P<sign>:|\s|$)\s*"),
+    re.compile(rf"(?P<name>{PREFIX})(?:\s+{_RANGE})?(?P<sign>[:：])(?:\s+|$)"),
+    re.compile(rf"(?P<name>{PREFIX})\s+{_RANGE}(?P<sign>\s\s+|\t|$)"),
+)
 _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in a transcript that was captured from a terminal
 _RULE = re.compile(r"[-=_*#~ ]{3,}")
+_RULE_LINE = re.compile(r"^(?:[-=_*#~]{3,}[ \r]*$|\f)", re.MULTILINE)
+_CALL_HEADING = re.compile(
+    r"^[-=#*\[ ]*(?:call|conversation|contact|ticket|transcript)[ _]?(?:(?:id|no|number|ref) ?[:#] ?\S+|#?\d[\w-]*:?)[-=#*\] \r]*$",
+    re.MULTILINE | re.IGNORECASE,
+)
 _ENDS = tuple('.?!。？！"”)…')
 
 
@@ -38,7 +47,12 @@ class _Line(NamedTuple):
 
 def _parse(text: str) -> _Line:
     time = _LEADING_TIME.match(text)
-    found = _LABEL.match(text, time.end() if time else 0)
+    at = time.end() if time else 0
+    bracketed, prefixed, in_columns = _OTHER_LABELS
+    found = bracketed.match(text, at) or _LABEL.match(text, at)
+    if not found or found["sign"] not in ":：" or not found["sign"]:
+        wider = prefixed.match(text, at) or in_columns.match(text, at)
+        found = wider if wider and (not found or is_name(wider["name"]) and found.end() < wider.end()) else found
     if (
         time
         and not found
@@ -54,71 +68,39 @@ def _parse(text: str) -> _Line:
     return _Line(text, found["name"], found.string[found.end() :], found["sign"] in (":", "："), start, end)
 
 
-@lru_cache(maxsize=1024)
-def _is_role(label: str) -> bool:
-    return simplified(label).rstrip("0123456789") in role_words() or (
-        is_anonymous(label) and len(label) > 1 and not label.isdigit()
-    )
-
-
-@lru_cache(maxsize=1024)
-def _is_heading(label: str) -> bool:
-    return simplified(label) in usual_names()["headers"]["keys"].split()
-
-
-def speaker_labels(candidates: Sequence[tuple[str, bool]], lines: int) -> set[str]:
-    """Return the labels that name speakers, given each "Label:" and whether it follows a finished line."""
-    counts = Counter(label for label, _ in candidates if not _is_heading(label) and not label.isdigit())
-    names = {label for label in counts if all(not word[0].islower() for word in label.split())}
-    sure = {
-        label
-        for label, uses in counts.items()
-        if _is_role(label) or (uses > 1 and (label in names or " " not in label))
-    }
-    fresh = {
-        label for label, finished in candidates if finished and label in counts and (label in names or role_of(label))
-    }
-    labels = sure | fresh
-    enough = any(map(_is_role, labels)) or sum(counts[label] for label in labels) >= max(2, lines / 10)
-    return labels if enough else set()
-
-
 def _speakers(lines: list[_Line]) -> list[bool]:
     """Decide which lines open with a speaker's label."""
-    finished = [
-        True,
-        *(
-            not line.text or line.text.endswith(_ENDS) or bool(after.start) or line.colon
-            for line, after in pairwise(lines)
-        ),
-    ]
-    candidates = [(line.label, own) for line, own in zip(lines, finished, strict=True) if line.label and line.colon]
-    labels = speaker_labels(candidates, len(lines))
-    if labels:
+    follows = (
+        not line.text or line.text.endswith(_ENDS) or bool(after.start) or line.colon for line, after in pairwise(lines)
+    )
+    finished = zip(lines, [True, *follows], strict=True)
+    candidates = [(line.label, fresh) for line, fresh in finished if line.label and line.colon]
+    if labels := speaker_labels(candidates, sum(bool(line.text) for line in lines)):
         return [line.label in labels and (line.colon or bool(line.start)) for line in lines]
-    # Without colons, a label must be a role, or a name that keeps standing alone above its words.
-    loose = [
-        line
-        if line.label
-        and (_is_role(line.label) or not line.rest and line.label[0].isupper() and not line.label.endswith("."))
-        else None
+    taken = _labels_without_colons(lines)
+    spoken = [(line, opens) for line, opens in zip(lines, taken, strict=True) if line.text]
+    crowded = any(a and b for a, b in pairwise(opens for line, opens in spoken if not (opens and line.rest)))
+    return taken if any(opens for _, opens in spoken[:6]) and not crowded and sum(taken) >= 2 else [False] * len(lines)
+
+
+def _labels_without_colons(lines: list[_Line]) -> list[bool]:
+    """A label must be a role, or a name that stands with a time, or keeps standing alone above its words."""
+
+    def has_time(line: _Line) -> bool:
+        return bool(line.start) and line.text != line.label
+
+    def possible(line: _Line) -> bool:
+        label = line.label or "."
+        return not label.endswith(".") and (is_role(label) or (not line.rest or has_time(line)) and is_name(label))
+
+    labels = [line for line in lines if possible(line)]
+    # Where the labels have times, a line such as "Right" or "Agent" that has none is speech.
+    timed = sum(map(has_time, labels)) >= max(2, len(labels) / 2)
+    counts = Counter(line.label for line in labels)
+    return [
+        possible(line) and (has_time(line) or not timed and (is_role(line.label or "") or counts[line.label] > 1))
         for line in lines
     ]
-    counts = Counter(line.label for line in loose if line)
-    taken = [
-        bool(
-            line and (_is_role(line.label or "") or counts[line.label] > 1 or (line.start and line.text != line.label))
-        )
-        for line in loose
-    ]
-    spoken = [own for line, own in zip(lines, taken, strict=True) if line.text]
-    crowded = any(
-        a and b
-        for a, b in pairwise(
-            own for line, own in zip(lines, taken, strict=True) if line.text and not (own and line.rest)
-        )
-    )
-    return taken if any(spoken[:4]) and not crowded and sum(taken) >= 2 else [False] * len(lines)
 
 
 def _split_inline(text: str) -> str:
@@ -144,7 +126,7 @@ def read_plain(text: str) -> Call:
     lines, above, speaks = lines[header:], lines[:header], speaks[header:]
     full = [line.text for line in lines if line.text]
     wrapped = (
-        sum(len(own) > 45 and not own.endswith(_ENDS) for own in full) > len(full) / 3 and max(map(len, full)) <= 100
+        sum(len(said) > 45 and not said.endswith(_ENDS) for said in full) > len(full) / 3 and max(map(len, full)) <= 100
     )
     turns: list[tuple[str | None, list[str], str | None, str | None]] = []
     timed, labelled, closed = _Line(""), any(speaks), True
@@ -176,7 +158,7 @@ def read_plain(text: str) -> Call:
 def _header_size(lines: list[_Line], speaks: list[bool]) -> int:
     paragraph = next((place for place, line in enumerate(lines) if not line.text and not line.start), 0)
     block = lines[:paragraph]
-    headed = any(line.label and line.colon and _is_heading(line.label) for line in block)
+    headed = any(line.label and line.colon and is_heading(line.label) for line in block)
     size = (
         paragraph
         if headed
@@ -219,3 +201,30 @@ def _call(turns: list[tuple[str | None, list[str], str | None, str | None]], abo
             with suppress(InputError):
                 call.started_at = written(date_of(value, order))
     return call
+
+
+def split_calls(text: str) -> list[str]:
+    """Divide text that holds several calls, each under its own id or title, or between rules."""
+    for divider in (_CALL_HEADING, _RULE_LINE):
+        starts = [found.start() for found in divider.finditer(text)]
+        if divider is _CALL_HEADING and len(starts) > 1:
+            # Other headings, such as a date, may stand above the id.
+            above = len(text[: starts[0]].strip().splitlines())
+            starts = [_lines_back(text, start, above) for start in starts[1:]]
+        elif divider is _CALL_HEADING:
+            continue
+        parts = [text[a:b] for a, b in pairwise([0, *starts, len(text)]) if re.search(r"\w", text[a:b])]
+        voices = (len({u.speaker for u in read_plain(part).utterances}) for part in parts)
+        if len(parts) > 1 and all(count >= (1 if divider is _CALL_HEADING else 2) for count in voices):
+            return parts
+    return [text]
+
+
+def _lines_back(text: str, start: int, most: int) -> int:
+    """Return where the headings that stand straight above a line start."""
+    for _ in range(most):
+        before = text.rfind("\n", 0, start - 1) + 1
+        if not is_heading(text[before:start].partition(":")[0]):
+            break
+        start = before
+    return start

@@ -1,19 +1,22 @@
 """Builds utterances from timed words, and puts channels together."""
 
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from statistics import median
 from typing import Any
 
-from callgist.schema.calls import Utterance
+from callgist.schema.calls import Utterance, Word
 
-_PAUSE = 1.0  # seconds of silence that end an utterance
+PAUSE = 1.0  # seconds of silence that end an utterance
 _SENTENCE_END = re.compile(r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b[A-Z])[.?!。？！]$")
 _UNSPACED = re.compile(
     r"(?<=[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]) | (?=[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef])"
 )
-_SAME_SHARE = 0.8
+_STOPS, _PUNCTUATION = ".?!。？！", ".?!。？！,;:…、，"
+_SAME_SHARE, _SAME_TIME = 0.8, 1.0  # of two channels' word pairs, and the seconds between their utterances
 _BARE = str.maketrans(".,?!。、？！", " " * 8)
 
 
@@ -39,29 +42,42 @@ def join(parts: Iterable[str]) -> str:
     return text if text.isascii() else _UNSPACED.sub("", text)
 
 
-def from_words(words: Iterable[Utterance]) -> list[Utterance]:
+def whole_words(words: Sequence[Word], speakers: Sequence[Any]) -> tuple[list[Word], list[Any]]:
+    """Return words and their speakers with no blanks, and with punctuation joined to the word before it."""
+    kept: list[Word] = []
+    voices = []
+    for word, speaker in zip(words, speakers, strict=True):
+        word.text = word.text.strip()
+        if word.text.strip(_PUNCTUATION) or word.text and not kept:
+            kept.append(word)
+            voices.append(speaker)
+        elif kept:
+            kept[-1].text += word.text
+    return kept, voices
+
+
+def from_words(words: Sequence[Word], speakers: Sequence[str | None]) -> list[Utterance]:
     """Group words into utterances, which end at a change of speaker, a pause or a full stop."""
-    groups: list[list[Utterance]] = []
-    for word in (word for word in words if word.text):
-        last = groups[-1][-1] if groups else None
-        paused = last and last.end is not None and word.start is not None and word.start - last.end >= _PAUSE
-        if (
-            last is None
-            or paused
-            or word.speaker not in (None, groups[-1][0].speaker)
-            or (not last.text[-1].isalnum() and _SENTENCE_END.search(last.text[-6:]))
+    words, speakers = whole_words(words, speakers)
+    firsts, speaker, last = [0] * bool(words), speakers[0] if words else None, None
+    for place, (word, voice) in enumerate(zip(words, speakers, strict=True)):
+        if last is not None and (
+            (voice != speaker and voice is not None)
+            or (last.end is not None and word.start is not None and word.start - last.end >= PAUSE)
+            or (last.text[-1] in _STOPS and _SENTENCE_END.search(last.text[-6:]))
         ):
-            groups.append([])
-        groups[-1].append(word)
-    return [
-        Utterance(
-            speaker=group[0].speaker,
-            text=join(word.text for word in group),
-            start=next((word.start for word in group if word.start is not None), None),
-            end=next((word.end for word in reversed(group) if word.end is not None), None),
-        )
-        for group in groups
-    ]
+            firsts.append(place)
+            speaker = voice or speaker
+        last = word
+    return [of_words(words[first:stop], speakers[first]) for first, stop in pairwise([*firsts, len(words)])]
+
+
+def of_words(words: list[Word], speaker: str | None) -> Utterance:
+    """Return the utterance that some words make."""
+    start = next((word.start for word in words if word.start is not None), None)
+    end = next((word.end for word in reversed(words) if word.end is not None), None)
+    text = join([word.text for word in words])
+    return Utterance(speaker=speaker, text=text, start=start, end=end, words=None if start is None else words)
 
 
 def in_time_order(channels: Iterable[list[Utterance]]) -> list[Utterance]:
@@ -70,20 +86,33 @@ def in_time_order(channels: Iterable[list[Utterance]]) -> list[Utterance]:
     for channel in channels:
         starts = accumulate(
             (u.end if u.start is None else u.start for u in channel),
-            lambda last, own: last if own is None else own,
+            lambda last, time: last if time is None else time,
             initial=0.0,
         )
         timed += zip(list(starts)[1:], channel, strict=True)
     return [utterance for _, utterance in sorted(timed, key=lambda entry: entry[0])]
 
 
+def _at_the_same_times(first: list[Utterance], second: list[Utterance]) -> bool:
+    """An agent who reads a request back says it later. With no times, one repeated utterance proves nothing."""
+    ours, theirs = (sorted(u.start for u in channel if u.start is not None) for channel in (first, second))
+    if not ours or not theirs:
+        return min(len(first), len(second)) > 1
+    places = (bisect(theirs, start) for start in ours)
+    gaps = (
+        min(abs(start - near) for near in theirs[max(at - 1, 0) : at + 1])
+        for start, at in zip(ours, places, strict=True)
+    )
+    return median(gaps) <= _SAME_TIME
+
+
 def are_copies(first: list[Utterance], second: list[Utterance]) -> bool:
     """Whether two channels hold the same words, as both sides of a mono recording do."""
     sizes = [sum(len(utterance.text) for utterance in channel) for channel in (first, second)]
-    if min(sizes) < max(_SAME_SHARE * max(sizes), 20):
+    if min(sizes) < max(_SAME_SHARE * max(sizes), 20) or not _at_the_same_times(first, second):
         return False
     one, other = (
-        Counter(pairwise(" ".join(u.text for u in own).lower().translate(_BARE).split())) for own in (first, second)
+        Counter(pairwise(" ".join(u.text for u in side).lower().translate(_BARE).split())) for side in (first, second)
     )
     return (one & other).total() >= _SAME_SHARE * max(one.total(), other.total(), 1)
 
@@ -95,10 +124,14 @@ def from_channels(pairs: Iterable[tuple[Any, Utterance]]) -> list[Utterance]:
         channels.setdefault(channel, []).append(utterance)
     lists = list(channels.values())
     if len(lists) < 2 or (len(lists) == 2 and are_copies(*lists)):
-        return max(lists, key=lambda own: sum(len(utterance.text) for utterance in own), default=[])
+        return max(lists, key=lambda side: sum(len(utterance.text) for utterance in side), default=[])
     for channel, utterances in channels.items():
         for utterance in utterances:
-            utterance.speaker = channel if str(channel).startswith("ch_") else numbered("ch", channel)
+            number = str(channel).removeprefix("ch_")
+            utterance.channel = int(number) if number.isdecimal() else None
+            utterance.speaker = (
+                utterance.speaker if utterance.role else numbered("ch", number) if number != "None" else None
+            )
     return in_time_order(lists)
 
 
@@ -107,7 +140,7 @@ def without_copy(utterances: list[Utterance]) -> list[Utterance]:
     speakers = list(dict.fromkeys(utterance.speaker for utterance in utterances))
     if len(speakers) != 2:
         return utterances
-    first, second = ([utterance for utterance in utterances if utterance.speaker == own] for own in speakers)
+    first, second = ([utterance for utterance in utterances if utterance.speaker == name] for name in speakers)
     if not are_copies(first, second):
         return utterances
-    return [Utterance(text=utterance.text, start=utterance.start, end=utterance.end) for utterance in first]
+    return [Utterance(text=u.text, start=u.start, end=u.end, words=u.words) for u in first]

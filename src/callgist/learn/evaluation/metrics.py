@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import Stemmer
 
-from callgist.schema.calls import Call, Utterance
-from callgist.schema.names import SECTIONS
 from callgist.errors import require
+from callgist.learn.codes import code_of
+from callgist.schema.calls import Call, Utterance
+from callgist.schema.names import FLAGS, SECTIONS
 from callgist.schema.summaries import Summary
 from callgist.text.pack import pack
 
 _WORD = re.compile(r"[a-z0-9']+")
+CONFIDENT = 0.9
 
 
 class Share(NamedTuple):
@@ -85,15 +87,17 @@ def measure(call: Call, summary: Summary, language: str, sections: bool = True) 
             found["reason_top1"] = Share(summary.reason is not None and summary.reason.index in marked)
         else:
             found["no_reason"] = Share(summary.reason is None)
+        found["reason"] = found["reason_top1" if marked else "no_reason"]
     if call.marks and call.marks.references:
         scores = overlap(content_words(text, language), content_words(call.marks.references[0], language))
         found |= zip(("content_precision", "content_recall", "content_f"), map(Share, scores), strict=True)
     if call.marks and call.marks.summary:
         picks = [
-            " ".join(call.utterances[i].text[a:b] for i, a, b in sorted(call.spans(own))) for own in call.marks.summary
+            " ".join(call.utterances[i].text[a:b] for i, a, b in sorted(call.spans(person)))
+            for person in call.marks.summary
         ]
         people = [_rouge(language).score(picked, text) for picked in picks]
-        found |= {name: Share(sum(own[name].fmeasure for own in people) / len(people)) for name in people[0]}
+        found |= {name: Share(sum(person[name].fmeasure for person in people) / len(people)) for name in people[0]}
     for name in SECTIONS[2:] if sections else ():
         if (marks := call.marked(name)) is not None:
             spans, lines = list(call.spans(marks)), summary.section(name)
@@ -109,4 +113,20 @@ def measure(call: Call, summary: Summary, language: str, sections: bool = True) 
     found["compression"] = Share(
         sum(line.span[1] - line.span[0] for line in summary.summary) / max(length, 1), bool(length)
     )
+    return found
+
+
+def measure_answers(call: Call, summary: Summary, code_field: str | None = None) -> Measures:
+    """Measure the status, the flags and the code, where the call has marks for them and the model gives them."""
+    found: Measures = {}
+    if (status := call.marked("status")) and summary.status:
+        right, sure = summary.status == status, (summary.status_confidence or 0) >= CONFIDENT
+        found |= {"status": Share(right), "status_when_sure": Share(right and sure, sure)}
+    if call.marks and call.marks.flags is not None and summary.flags is not None:
+        wanted, raised = {name for name, shown in call.marks.flags.items() if shown}, {f.name for f in summary.flags}
+        # Summed over calls, twice the hits over the raised and the wanted is F.
+        found["flags_f"] = Share(2 * len(wanted & raised), len(wanted) + len(raised))
+        found |= {f"{f}_f": Share(2 * (f in wanted & raised), (f in wanted) + (f in raised)) for f in FLAGS}
+    if code := code_of(call, code_field):
+        found["code"] = Share((summary.code or "").casefold() == code.casefold())
     return found

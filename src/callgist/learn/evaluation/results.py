@@ -6,9 +6,11 @@ import msgspec
 
 from callgist.errors import require
 from callgist.learn.evaluation.statistics import Score
+from callgist.schema.names import FLAGS
 from callgist.schema.summaries import Summary, printable
 
 METRICS = {
+    "reason": "Reason right",
     "reason_mrr": "Reason MRR",
     "reason_top1": "Reason top-1",
     "no_reason": "No reason, found so",
@@ -24,12 +26,18 @@ METRICS = {
     "follow_up_precision": "Follow-up precision",
     "follow_up_recall": "Follow-up recall",
     "follow_up_found": "Follow-up found",
+    "status": "Status right",
+    "status_when_sure": "Status, if 90% sure",
+    "flags_f": "Flags F",
+    **{f"{name}_f": f"  {name}" for name in FLAGS},
+    "code": "Code right",
     "span_f": "Marked characters F",
     "domain_accuracy": "Domain accuracy",
     "compression": "Compression rate",
 }
 COMPARED = ("reason_mrr", "reason_top1", "content_f", "rouge1", "rouge2", "rougeL", "span_f")
-_COLUMNS = ("auto", "cshmm", "intent", "lead", "tf", "dd")
+BEFORE = "before"  # `auto`, with the model that a trained one is compared with
+_COLUMNS = ("auto", BEFORE, "fast", "cshmm", "intent", "lead", "tf", "dd")
 
 
 class Miss(msgspec.Struct):
@@ -65,15 +73,16 @@ class Evaluation(msgspec.Struct):
         for metric, title in METRICS.items():
             scores = [self.methods[name].get(metric) for name in columns]
             if any(scores):
-                cells = (f"{own.value:.3f} ±{(own.high - own.low) / 2:.2f}" if own else "-" for own in scores)
+                cells = (f"{score.value:.3f} ±{(score.high - score.low) / 2:.2f}" if score else "-" for score in scores)
                 rows.append(f"{title:<21}" + "".join(f"{cell:<13}" for cell in cells))
             tests += [
-                f"  {title:<21}{name:<7}{own.value:.3f} against {own.baseline_value:.3f} for {own.baseline}, "
-                f"p = {own.p:.2g}"
-                for name, own in zip(columns, scores, strict=True)
-                if own and own.baseline
+                f"  {title:<21}{name:<7}{score.value:.3f} against {score.baseline_value:.3f} for {score.baseline}, "
+                f"p = {score.p:.2g}"
+                for name, score in zip(columns, scores, strict=True)
+                if score and score.baseline
             ]
         rows += ["", "± is half the width of a 95% bootstrap interval. tf and dd are as long as auto."]
+        rows += ["before is auto with the model given as --against, or else the bundled one."] * (BEFORE in columns)
         rows += ["", "Against the best baseline (Wilcoxon signed-rank test):", *tests] if tests else []
         for miss in self.worst:
             rows += ["", f"Score {miss.score:.2f}: {miss.summary!r}"]

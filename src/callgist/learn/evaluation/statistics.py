@@ -24,7 +24,7 @@ class Score(msgspec.Struct, omit_defaults=True):
 
 def estimate(measured: Sequence[Measures], name: str) -> Score | None:
     """Pool one metric over the calls that have it."""
-    shares = np.array([own[name] for own in measured if name in own and own[name].whole], float).reshape(-1, 2)
+    shares = np.array([call[name] for call in measured if name in call and call[name].whole], float).reshape(-1, 2)
     if not len(shares):
         return None
     random = np.random.default_rng(0)

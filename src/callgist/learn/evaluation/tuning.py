@@ -7,16 +7,15 @@ from itertools import product
 import msgspec
 import numpy as np
 
-from callgist.schema.calls import Call
-from callgist.papers.cshmm.counts import count_words, domain_numbers
-from callgist.papers.cshmm.model import train_domains
+from callgist import pipeline
+from callgist.components.choice import budget_of
 from callgist.errors import ModelError
 from callgist.learn.evaluation.compare import measured
-from callgist.model.model import Model
-from callgist.learn.training import masked_batch
-from callgist.pipeline import Analysis
+from callgist.learn.training import base_model, masked_batch, with_roles
+from callgist.papers.cshmm.counts import count_words, domain_numbers
+from callgist.papers.cshmm.model import train_domains
+from callgist.schema.calls import Call
 from callgist.settings import Masking, Summarizing, Training
-from callgist.components.choice import budget_of
 from callgist.text.pack import pack
 
 TOPICS, COMMON_SPEAKERS = (25, 50, 100, 200), (1, 2, 3, 4)
@@ -34,20 +33,22 @@ def tune(calls: Sequence[Call], settings: Training, masking: Masking) -> tuple[T
     order = np.random.default_rng(settings.seed).permutation(len(calls))[:_MOST_CALLS]
     held, kept = ([calls[place] for place in part] for part in np.split(order, [int(_HELD_OUT * len(order))]))
     batch = masked_batch(kept, masking)
-    base = Model(language=batch.language) if settings.from_scratch else Model.bundled().speaking(batch.language)
-    batch, counts = base.prepare(batch)[0], count_words(batch)
+    base = base_model(settings, batch.language)
+    batch, counts = with_roles(batch, base).batch, count_words(batch)
     written = [call for call in held if call.marked("references")]
     test = pack(written or [msgspec.structs.replace(call, domain=None) for call in held], batch.language)
 
     def quality(candidate: Training) -> float:
         domains = train_domains(batch, counts.stems, counts.domains, candidate)[0]
-        analysis = Analysis(test, msgspec.structs.replace(base, domains=domains))
+        model = msgspec.structs.replace(base, domains=domains)
+        annotated = pipeline.prepare(test, model)
+        pipeline.score(annotated, model, "cshmm")
         if not written:
             return float(
-                np.mean(analysis.domains.domain == domain_numbers([call.domain for call in held], counts.domains))
+                np.mean(annotated.domains.domain == domain_numbers([call.domain for call in held], counts.domains))
             )
-        choice = analysis.choose("cshmm", budget_of(test, Summarizing()))
-        return float(np.mean([own["content_f"].part for own in measured(analysis, choice)]))
+        pipeline.choose(annotated, model, "cshmm", budget_of(test, Summarizing()))
+        return float(np.mean([call["content_f"].part for call in measured(annotated)]))
 
     topics = (settings.topics,) if settings.emission == "words" else TOPICS  # States that emit words use no topics.
     candidates = [

@@ -4,13 +4,13 @@ import msgspec
 import numpy as np
 
 from callgist.annotated import DomainReading
-from callgist.arrays import Bools, Floats, Ints, Ragged, offsets_of
-from callgist.schema.names import ROLES
+from callgist.arrays import Bools, Ints, Ragged, offsets_of
 from callgist.chain.hmm import Hmm, Observations, infer, log_evidence, observe
 from callgist.chain.inference import Steps, viterbi
 from callgist.papers.cshmm import topologies
 from callgist.papers.cshmm.counts import domain_numbers
 from callgist.papers.cshmm.topics import fit_topics, known_words, label_utterances
+from callgist.schema.names import ROLES
 from callgist.settings import Emission, Training
 from callgist.text.pack import Batch
 from callgist.text.vocabulary import Vocabulary, storable_stems

@@ -77,7 +77,9 @@ def _fill(keys: Ints, values: Ints, new_keys: Ints, new_values: Ints) -> None:
 
 
 @inner
-def _add_triples(word: int, partners: Ints, pairs: Ints, triple_keys: Ints, triples: Ints, hits: Ints, count: int) -> int:
+def _add_triples(
+    word: int, partners: Ints, pairs: Ints, triple_keys: Ints, triples: Ints, hits: Ints, count: int
+) -> int:
     """Add to `hits` the phrases that a word makes with two of its partners, and return their new count."""
     for second in range(len(partners)):
         for third in range(second + 1, len(partners)):

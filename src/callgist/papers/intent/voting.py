@@ -8,8 +8,8 @@ import numpy as np
 from callgist.arrays import Bools, Floats, Ints, Ragged, row_totals, take_rows
 from callgist.chain.crf import Crf, Examples, Fit, fit_crf, untrained
 from callgist.chain.inference import n_best, one_voice
-from callgist.papers.intent.phrases import Matcher, index_phrases, match, mine
 from callgist.jit import kernel
+from callgist.papers.intent.phrases import Matcher, index_phrases, match, mine
 from callgist.settings import Training
 from callgist.text import flags as F
 from callgist.text.pack import Batch

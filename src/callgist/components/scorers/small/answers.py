@@ -17,16 +17,17 @@ _NEVER = -20.0
 
 class QuickAnswers(msgspec.Struct):
     vocabulary: Vocabulary
-    flag_grams: np.ndarray  # [bucket + word, flag]
-    flag_bias: np.ndarray  # [flag]
     status_grams: np.ndarray  # [bucket, status]
     status_facts: np.ndarray  # [fact + 1, status]
+    flag_grams: np.ndarray | None = None  # [bucket + word + 1, flag] whose last row is a bias
 
-    def logits(self, annotated: Annotated, sections: Floats) -> tuple[Floats, Floats]:
+    def logits(self, annotated: Annotated, sections: Floats) -> tuple[Floats | None, Floats]:
         """Return each line's log odds for each flag, and each call's for each status."""
         grams, lines = line_grams(annotated, self.vocabulary), annotated.lines
-        flags = sum_rows(self.flag_grams, *grams) + self.flag_bias
-        flags[lines.role != F.CALLER] = _NEVER
+        flags = None
+        if self.flag_grams is not None:
+            flags = sum_rows(self.flag_grams, *grams) + self.flag_grams[-1]
+            flags[lines.role != F.CALLER] = _NEVER
         said, facts = status_features(grams, sections, lines.offsets)
         status = sum_rows(self.status_grams, *said) + linear(facts, self.status_facts)
         status[np.diff(lines.offsets) == 0] = _NEVER * (np.array(STATUSES) != "none")

@@ -6,12 +6,11 @@ import msgspec
 import numpy as np
 
 from callgist.arrays import Floats, Ints, multiply, offsets_of, ranges, sigmoid, sum_rows
-from callgist.jit import kernel
 from callgist.components.scorers.small.adam import Adam
-from callgist.text.pack import Lines
 from callgist.components.scorers.targets import HEADS
+from callgist.jit import kernel
 from callgist.text.grams import BUCKETS, words_and_pairs
-from callgist.text.pack import Batch
+from callgist.text.pack import Batch, Lines
 from callgist.text.table import word_table
 from callgist.text.vocabulary import Vocabulary
 
@@ -124,7 +123,9 @@ def gradients(convolution: Convolution, sample: Sample) -> tuple[Floats, Floats,
     padded = np.pad(responses, ((0, 1), (0, 0)))
     pooled = _pool(padded, 1.0, places, sample.tokens, convolution.role_bias, sample.role) * sample.kept
     sparse = sum_rows(convolution.grams, *words_and_pairs(sample.number, places, sample.tokens))
-    errors = (sigmoid(pooled @ convolution.output + sparse + convolution.bias[sample.role]) - sample.values) * sample.weights
+    errors = (
+        sigmoid(pooled @ convolution.output + sparse + convolution.bias[sample.role]) - sample.values
+    ) * sample.weights
     at_pool = errors @ convolution.output.T * sample.kept * (pooled > 0)
     at_responses = _unpool(responses, sample.tokens, at_pool)
     roles = np.eye(len(convolution.bias), dtype=np.float32)[sample.role].T

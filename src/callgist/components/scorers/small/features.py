@@ -146,7 +146,10 @@ def _neighbours(lines: Lines, scaled: Floats, chances: Floats, chosen: Ints, row
         while lines.offsets[call + 1] <= line:
             call += 1
         first, stop, out = lines.offsets[call], lines.offsets[call + 1], rows[row]
-        joined, goes_on = line > first and role[line - 1] == role[line], line + 1 < stop and role[line + 1] == role[line]
+        joined, goes_on = (
+            line > first and role[line - 1] == role[line],
+            line + 1 < stop and role[line + 1] == role[line],
+        )
         for section in range(PICKED):
             out.previous[section] = chances[line - 1, section] if joined else 0
             out.following[section] = chances[line + 1, section] if goes_on else 0

@@ -1,0 +1,1 @@
+"""Recordings: decoding, channels, recognition and silencing. They need the `audio` extra."""

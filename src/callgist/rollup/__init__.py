@@ -1,0 +1,1 @@
+"""Rolls summaries up by agent, queue, code, day, week or any field."""
