@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command has it
-NAMES = ("summaries", "masking", "reasons", "papers", "speed")
+NAMES = ("summaries", "masking", "questions", "reasons", "papers", "speed", "audio")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpora", type=Path, help="the folder that holds spoken/, star/ and the other corpora")

@@ -42,3 +42,18 @@ def long_calls(corpora: Path, count: int) -> Path:
 def run(*arguments: object) -> None:
     """Run the command in a new process."""
     subprocess.run([sys.executable, "-m", "callgist", *map(str, arguments)], check=True, capture_output=True)
+
+
+def peak_of(*arguments: object) -> list[str]:
+    """Run the command, and return its time and the peak memory."""
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "callgist", *map(str, arguments)], stdout=subprocess.DEVNULL
+    ) as process:
+        peak = 0
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max([peak, *(int(line.split()[1]) for line in status.splitlines() if line.startswith("VmHWM"))])
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return [f"{time.perf_counter() - started:.0f} s", f"{peak / 1024:,.0f} MB"]

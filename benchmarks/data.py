@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from random import Random
 
-from training.augment import mishear
-
 from callgist import Call
-from callgist.schema.names import SECTIONS
-from training.corpora import annotated, load, parse, written_calls
+from training.corpora import load, written_calls
+from training.drafts import call_of, draft_of
+from training.noise import mishear, strip_punctuation
 
+REAL = ("real-home", "real-clinic", "real-bt")
 DATA = Path(__file__).with_name("data")
 WORD = re.compile(r"[a-z0-9']+")
 
@@ -23,15 +23,13 @@ def misheard(calls: list[Call], seed: int = 0) -> list[Call]:
     """Return the calls at a 30% word error rate, with their marks moved to fit."""
     random = Random(seed)
     words = [word for call in calls for said in call.utterances for word in WORD.findall(said.text.lower())]
-    return [
-        parse(
-            mishear(annotated(call), words, 0.3, random),
-            call.id,
-            call.domain,
-            tuple(name for name in SECTIONS if call.marked(name) is not None),
-        )
-        for call in calls
-    ]
+    drafts = map(draft_of, calls)
+    return [call_of(draft.saying(mishear(strip_punctuation(draft.turns), words, 0.3, random))) for draft in drafts]
+
+
+def real_calls(corpora: Path, split: str) -> list[Call]:
+    """Return one split of all three real sets."""
+    return [call for name in REAL for call in load(corpora, f"{name}/{split}")]
 
 
 def joined(corpora: Path, count: int, utterances: int = 140) -> list[Call]:

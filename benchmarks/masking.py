@@ -3,20 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from pathlib import Path
-
-from callgist.components.masking.masker import find_personal
 
 from benchmarks.data import hard_calls
 from benchmarks.pages import table
-from callgist import Call, Masking
-from callgist.components.masking.context import KINDS
-from callgist.components.masking.tagger import Tagger
+from callgist import Call, pipeline
+from callgist.components.masking.text import masks_within
+from callgist.model.plan import Plan
+from callgist.schema.calls import in_batches
+from callgist.schema.names import KINDS
+from callgist.settings import Summarizing
 from callgist.text.pack import pack
 from training.corpora import load
-from training.tagger import build_tagger
 
+PLACES = Path(__file__).parent.parent / "tests/data/cases/places.txt"
 Spans = list[list[tuple[int, int]]]  # for each utterance of each call in turn
 _WORD = re.compile(r"[a-z0-9']+", re.IGNORECASE)
 _ENTITIES = [
@@ -25,13 +27,15 @@ _ENTITIES = [
 ]  # fmt: skip
 
 
-def ours(calls: list[Call], tagger: Tagger | None = None) -> Spans:
-    batch = pack(calls)
-    kinds, tokens = find_personal(batch, Masking(), tagger)[0], batch.tokens
-    return [
-        [(tokens.start[token] - base, tokens.end[token] - base) for token in range(first, stop) if kinds[token]]
-        for base, first, stop in zip(batch.characters, tokens.offsets, tokens.offsets[1:], strict=False)
-    ]
+def ours(calls: list[Call], method: str = "auto") -> Spans:
+    spans = []
+    for some in in_batches(calls):
+        annotated = pipeline.with_masks(pack(some), Plan(Summarizing(method=method), threads=2))
+        spans += [
+            [(start - base, end - base) for start, end, _ in masks_within(annotated, base, stop)]
+            for base, stop in pairwise(annotated.batch.characters.tolist())
+        ]
+    return spans
 
 
 @cache
@@ -51,7 +55,9 @@ def _presidio() -> Callable[[str], Iterable]:
 
 
 def presidio(calls: list[Call]) -> Spans:
-    return [[(own.start, own.end) for own in _presidio()(said.text)] for call in calls for said in call.utterances]
+    return [
+        [(found.start, found.end) for found in _presidio()(said.text)] for call in calls for said in call.utterances
+    ]
 
 
 def words(calls: list[Call], masked: Spans) -> Iterator[tuple[str, str | None, bool]]:
@@ -60,11 +66,11 @@ def words(calls: list[Call], masked: Spans) -> Iterator[tuple[str, str | None, b
     for call in calls:
         marks = call.marked("personal") or []
         marked = list(zip(marks, call.spans(marks), strict=True))
-        for index, (said, own) in enumerate(zip(call.utterances, spans, strict=False)):
+        for index, (said, hidden) in enumerate(zip(call.utterances, spans, strict=False)):
             for word in _WORD.finditer(said.text):
                 first, stop = word.span()
                 kinds = [mark.kind for mark, (at, start, end) in marked if at == index and start < stop and first < end]
-                yield (word[0], kinds[0] if kinds else None, any(start < stop and first < end for start, end in own))
+                yield (word[0], kinds[0] if kinds else None, any(start < stop and first < end for start, end in hidden))
 
 
 def _shares(counted: Iterable[tuple[str, bool]]) -> dict[str, float]:
@@ -73,36 +79,55 @@ def _shares(counted: Iterable[tuple[str, bool]]) -> dict[str, float]:
 
 
 def by_kind(corpora: Path) -> str:
-    columns = {}
-    for name, calls in (("spoken/test", load(corpora, "spoken/test")), ("hard calls", hard_calls())):
-        for tool, find in (("callgist", ours), ("Presidio", presidio)):
-            found = list(words(calls, find(calls)))
-            counted = [(kind or "other words", masked) for _, kind, masked in found]
-            counted += [("all personal words", masked) for _, kind, masked in found if kind]
-            columns[f"{name}, {tool}"] = _shares(counted)
-    kinds = sorted(
-        {kind for own in columns.values() for kind in own if " " not in kind},
-        key=lambda kind: (kind not in KINDS, kind),
+    calls, columns = [*load(corpora, "spoken/test"), *hard_calls()], {}
+    for tool, find in (("`auto`", ours), ("`fast`", partial(ours, method="fast")), ("Presidio", presidio)):
+        columns[tool] = _shares((kind or "other words", masked) for _, kind, masked in words(calls, find(calls)))
+    return table(
+        ["Share masked", *columns],
+        [[kind, *(column[kind] for column in columns.values())] for kind in (*KINDS, "other words")],
     )
-    rows = [
-        [kind, *(own.get(kind, "-") for own in columns.values())]
-        for kind in (*kinds, "all personal words", "other words")
+
+
+def recall(calls: list[Call], method: str, digits_count: bool = True) -> list[float]:
+    """Return the share of personal words that are masked, and of the others."""
+    calls = [call for call in calls if call.marked("personal") is not None]
+    found = words(calls, ours(calls, method))
+    shares = _shares(
+        (bool(kind), masked) for word, kind, masked in found if kind or digits_count or not re.search(r"\d", word)
+    )
+    return [shares[True], shares[False]]
+
+
+def places_kept(calls: list[Call], method: str) -> float:
+    """Return the share of the mentions of listed towns that survive."""
+    towns = re.compile(rf"\b({'|'.join(map(re.escape, PLACES.read_text().strip().splitlines()))})\b", re.IGNORECASE)
+    said = (utterance.text for call in calls for utterance in call.utterances)
+    kept = [
+        not any(start < town.end() and town.start() < end for start, end in spans)
+        for text, spans in zip(said, ours(calls, method), strict=True)
+        for town in towns.finditer(text)
     ]
-    return table(["Share masked", *columns], rows)
+    return sum(kept) / len(kept)
 
 
-def left_out(corpora: Path) -> str:
-    test, counts = load(corpora, "multidogo/test"), {}
-    for domain in sorted({call.domain for call in test}):
-        calls = [call for call in test if call.domain == domain and call.marked("personal") is not None]
-        counted = counts[domain] = []
-        for word, kind, masked in words(calls, ours(calls, build_tagger(corpora, domain))):
-            digits = sum(map(str.isdigit, word))
-            counted += [("marked", masked)] * bool(kind) + [("long", masked)] * bool(kind and digits >= 4)
-            counted += [("other", masked)] * (not kind and not digits)
-    counts["All"] = sum(counts.values(), [])
-    rows = [[name, *map(_shares(own).get, ("marked", "long", "other"))] for name, own in counts.items()]
-    return table(["Domain left out", "Marked words", "With four or more digits", "Unmarked words, no digits"], rows)
+def overall(corpora: Path) -> str:
+    rows, methods = [], ("auto", "fast")
+    for name in ("everyday/dev", "spoken/test", "evi/test", "multidogo/test"):
+        rows.append(
+            [
+                name,
+                *(
+                    share
+                    for method in methods
+                    for share in recall(load(corpora, name), method, "multidogo" not in name)
+                ),
+            ]
+        )
+    towns = [f"{places_kept(load(corpora, 'sgd/test'), method):.1%}" for method in methods]
+    header = ["Share masked", "Personal, `auto`", "Other, `auto`", "Personal, `fast`", "Other, `fast`"]
+    return table(
+        header, rows
+    ) + "\n\nOf the mentions of towns in sgd/test, {} survive `auto`, and {} survive `fast`.".format(*towns)
 
 
-TABLES = {"masking": by_kind, "masking-left-out": left_out}
+TABLES = {"masking": overall, "masking-by-kind": by_kind}

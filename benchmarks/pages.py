@@ -17,6 +17,6 @@ def fill(name: str, text: str) -> None:
     """Print a table, and put it between <!-- name --> and <!-- /name --> in the page that has them."""
     print(f"{name}\n{text}\n", flush=True)
     place = re.compile(rf"(<!-- {name} -->\n).*?(<!-- /{name} -->)", re.DOTALL)
-    for page in DOCS.glob("*.md"):
+    for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
         if place.search(before := page.read_text("utf-8")):
             page.write_text(place.sub(lambda found: f"{found[1]}{text}\n{found[2]}", before), "utf-8")

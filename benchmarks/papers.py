@@ -10,19 +10,21 @@ from random import Random
 import msgspec
 import numpy as np
 
-from benchmarks.data import misheard
+import callgist
+from benchmarks.data import REAL, misheard
 from benchmarks.pages import table
-from callgist import Call, Masking, Model, Training
-from callgist.components.choice import Budget, budget_of
-from callgist.learn.evaluation.compare import measured, same_length
-from callgist.learn.evaluation.metrics import Measures
+from callgist import Call, Masking, Model, Training, pipeline
+from callgist.annotated import Choice
+from callgist.components.choice import UNLIMITED, Budget, budget_of, same_length
+from callgist.components.methods import class_speaker
+from callgist.learn.evaluation.compare import measured
+from callgist.learn.evaluation.metrics import Measures, measure
 from callgist.learn.evaluation.statistics import estimate, wilcoxon
 from callgist.learn.evaluation.tuning import tune
-from callgist.learn.training import masked_batch
+from callgist.learn.training import masked_batch, with_roles
 from callgist.papers.cshmm.counts import count_words, domain_numbers
 from callgist.papers.cshmm.model import train_domains
 from callgist.papers.intent.voting import intent_labels, train_intent
-from callgist.pipeline import Analysis
 from callgist.settings import PAPERS, Method, Summarizing
 from callgist.text.pack import Batch, pack
 from callgist.text.vocabulary import common_words
@@ -43,57 +45,83 @@ IKBAL = [
 ]
 
 
+class Trial:
+    """A batch, and a model whose methods are tried on it."""
+
+    def __init__(self, batch: Batch, model: Model) -> None:
+        self.model, self.annotated = model, pipeline.prepare(batch, model)
+        pipeline.score(self.annotated, model, "fast")
+        self.batch, self.domain_names = self.annotated.batch, self.annotated.domain_names
+
+    def choose(self, method: Method, budget: Budget) -> Choice:
+        pipeline.choose(self.annotated, self.model, method, budget)
+        return self.annotated.choice
+
+    def measure(self, choice: Choice) -> list[Measures]:
+        self.annotated.choice = choice
+        return measured(self.annotated)
+
+
 @cache
 def _training_batch(corpora: Path) -> Batch:
     return masked_batch(load(corpora, "star/train"), Masking())
 
 
-def _star(corpora: Path, settings: Training, calls: list[Call] | None = None) -> Analysis:
+def _star(corpora: Path, settings: Training, calls: list[Call] | None = None) -> Trial:
     batch = _training_batch(corpora)
     counts = count_words(batch)
     domains = train_domains(batch, counts.stems, counts.domains, settings)[0]
     model = Model(language="en", counts=counts, domains=domains)
-    return Analysis(pack(calls or load(corpora, "star/test")), model)
+    return Trial(pack(calls or load(corpora, "star/test")), model)
 
 
-def _run(analysis: Analysis, method: Method, budget: Budget) -> list[Measures]:
-    return measured(analysis, analysis.choose(method, budget))
+def _run(trial: Trial, method: Method, budget: Budget) -> list[Measures]:
+    return trial.measure(trial.choose(method, budget))
 
 
-def _ratio(analysis: Analysis, ratio: float | None) -> Budget:
-    return budget_of(analysis.batch, Summarizing(ratio=ratio))
+def _ratio(trial: Trial, ratio: float | None) -> Budget:
+    return budget_of(trial.batch, Summarizing(ratio=ratio))
 
 
 def _mean(measures: list[Measures], name: str = "content_f") -> float:
     return estimate(measures, name).value
 
 
-def _own_length(analysis: Analysis) -> list[float]:
-    choice = analysis.choose("cshmm", _ratio(analysis, None))
-    own = measured(analysis, choice)
-    baselines = (_mean(_run(analysis, name, same_length(choice))) for name in ("tf", "dd"))
+def _own_length(trial: Trial) -> list[float]:
+    choice = trial.choose("cshmm", _ratio(trial, None))
+    own = trial.measure(choice)
+    baselines = (_mean(_run(trial, name, same_length(choice))) for name in ("tf", "dd"))
     return [_mean(own), *baselines, _mean(own, "compression")]
 
 
 def topologies(corpora: Path) -> str:
     rows = []
     for (topology, common), theirs in HIGASHINAKA.items():
-        analysis = _star(corpora, replace(PAPER, topology=topology, common_speakers=common))
-        rows.append([f"{topology}{common}", *_own_length(analysis), *theirs])
+        trial = _star(corpora, replace(PAPER, topology=topology, common_speakers=common))
+        rows.append([f"{topology}{common}", *_own_length(trial), *theirs])
     names = ["F", "BL-TF", "BL-DD", "Length"]
     return table(["Model", *names, *(f"Paper's {name}" for name in names)], rows)
 
 
 def compression(corpora: Path) -> str:
     ours, paper, rows = _star(corpora, OURS), _star(corpora, PAPER), []
-    for ratio in (0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9):
-        own, tf, dd = (_run(ours, method, _ratio(ours, ratio)) for method in ("cshmm", "tf", "dd"))
-        tests = (f"{wilcoxon(own, baseline, 'content_f'):.2g}" for baseline in (tf, dd))
-        labelled = _run(paper, "cshmm", _ratio(paper, ratio))
-        rows.append([str(ratio), *map(_mean, (tf, dd, labelled, own)), *tests])
-    return table(
-        ["`--ratio`", "`tf`", "`dd`", "`cshmm`, `--paper`", "`cshmm`", "p against `tf`", "p against `dd`"], rows
-    )
+    for ratio in (0.1, 0.3, 0.5, 0.7):
+        weighted, tf, dd = (_run(ours, method, _ratio(ours, ratio)) for method in ("cshmm", "tf", "dd"))
+        labelled, plain = (
+            trial.measure(
+                class_speaker(trial.batch, _ratio(trial, ratio), trial.model.domains, trial.annotated.domains, 1.0)
+            )
+            for trial in (paper, ours)
+        )
+        rows.append(
+            [
+                str(ratio),
+                *map(_mean, (tf, dd, labelled, plain)),
+                f"{wilcoxon(plain, dd, 'content_f'):.2g}",
+                _mean(weighted),
+            ]
+        )
+    return table(["`--ratio`", "`tf`", "`dd`", "The paper's HMM", "Our HMM", "p against `dd`", "`cshmm`"], rows)
 
 
 def variants(corpora: Path) -> str:
@@ -113,11 +141,11 @@ def variants(corpora: Path) -> str:
         row: list[object] = [name]
         for split in ("dev", "test"):
             calls = load(corpora, f"star/{split}")
-            analysis = _star(corpora, own, calls)
-            row.append(_mean(_run(analysis, "cshmm", _ratio(analysis, 0.3))))
-        hidden = Analysis(pack([msgspec.structs.replace(call, domain=None) for call in calls]), analysis.model)
-        f, _, dd, length = _own_length(analysis)
-        rows.append([*row, f, dd, length, float(np.mean(np.array(hidden.domain_names) == analysis.batch.domains))])
+            trial = _star(corpora, own, calls)
+            row.append(_mean(_run(trial, "cshmm", _ratio(trial, 0.3))))
+        hidden = Trial(pack([msgspec.structs.replace(call, domain=None) for call in calls]), trial.model)
+        f, _, dd, length = _own_length(trial)
+        rows.append([*row, f, dd, length, float(np.mean(np.array(hidden.domain_names) == trial.batch.domains))])
     header = [
         "Model",
         "Dev F at 0.3",
@@ -141,9 +169,9 @@ def direct_moves(corpora: Path) -> str:
             truth += [first.domain] * len(parts[0]) + [second.domain] * len(parts[1])
     rows = []
     for (name, settings), direct in product((("The paper's concat3", PAPER), ("The default", OURS)), (False, True)):
-        analysis = _star(corpora, replace(settings, direct_moves=direct), calls)
-        model = analysis.model.domains
-        decoded = model.decode(analysis.batch)
+        trial = _star(corpora, replace(settings, direct_moves=direct), calls)
+        model = trial.model.domains
+        decoded = model.decode(trial.batch)
         right = decoded == domain_numbers(truth, model.domains)
         rows.append([name, "yes" if direct else "no", float(right.mean()), float(right[decoded >= 0].mean())])
     return table(["Model", "`--direct-moves`", "Utterances given their domain", "Of those given any, right"], rows)
@@ -155,8 +183,8 @@ def intent_scores(train: list[Call], test: list[Call], settings: Training, paths
     labels, known = intent_labels(batch)
     intent = train_intent(batch, labels, np.flatnonzero(known), common_words(batch, batch.forms), settings, None)[0]
     for intent.paths in paths:
-        analysis = Analysis(pack(test), Model(language="en", intent=intent))
-        yield _mean(_run(analysis, "intent", _ratio(analysis, None)), "reason_mrr")
+        trial = Trial(pack(test), Model(language="en", intent=intent))
+        yield _mean(_run(trial, "intent", _ratio(trial, None)), "reason_mrr")
 
 
 def _with_reasons(corpora: Path, name: str) -> list[Call]:
@@ -175,8 +203,8 @@ def ikbal(corpora: Path) -> str:
                 for phrases in (False, True)
                 for score in intent_scores(some, held, replace(OURS, phrases=phrases), [1, OURS.paths])
             ]
-            analysis = Analysis(pack(held), Model(language="en"))
-            initial = _mean(_run(analysis, "lead", _ratio(analysis, None)), "reason_mrr")
+            trial = Trial(pack(held), Model(language="en"))
+            initial = _mean(_run(trial, "lead", _ratio(trial, None)), "reason_mrr")
             rows.append([corpus, size, "30% errors" if noisy else "clean", *scores, initial])
     return table(["Calls", "Trained on", "Text", "Basic CRF", "N-best", "Phrases", "Both", "Initial-N"], rows)
 
@@ -196,7 +224,46 @@ def intent_settings(corpora: Path) -> str:
     return table(["T", "Support", *(f"{count} paths" for count in paths)], rows)
 
 
+def on_real_calls(corpora: Path) -> str:
+    """Train both papers' models on the real development sets, with each set as a domain."""
+
+    def labelled(split: str) -> list[Call]:
+        return [
+            msgspec.structs.replace(call, domain=name) for name in REAL for call in load(corpora, f"{name}/{split}")
+        ]
+
+    batch, bundled = masked_batch(labelled("dev"), Masking()), Model.bundled()
+    batch = with_roles(batch, bundled).batch
+    (marked, known), counts, rows = intent_labels(batch), count_words(batch), []
+    model = Model(language="en", cutter=bundled.cutter, roles=bundled.roles, counts=counts)
+    model.domains = train_domains(batch, counts.stems, counts.domains, OURS)[0]
+    trial = Trial(pack(labelled("test")), model)
+    best = callgist.summarize(labelled("test"), redact=False)
+    length = Budget(np.array([sum(len(line.text) for line in summary.summary) for summary in best]), UNLIMITED, True)
+    found = {f"`{name}`": _run(trial, name, length) for name in ("lead", "tf", "dd", "cshmm")}
+    for name, phrases, paths in (
+        ("Basic CRF", False, 1),
+        ("N-best", False, OURS.paths),
+        ("Phrases", True, 1),
+        ("Both: `intent`", True, OURS.paths),
+    ):
+        settings = replace(OURS, phrases=phrases, paths=paths)
+        model.intent = train_intent(
+            batch, marked, np.flatnonzero(known), common_words(batch, batch.forms), settings, None
+        )[0]
+        found[name] = _run(trial, "intent", length)
+    found["`auto`, which saw no real call"] = [
+        measure(call, summary, "en") for call, summary in zip(labelled("test"), best, strict=True)
+    ]
+    rows = [
+        [name, *(_mean(measures, metric) for metric in ("reason_mrr", "reason_top1", "content_f"))]
+        for name, measures in found.items()
+    ]
+    return table(["Method", "Reason MRR", "Reason top-1", "Content F"], rows)
+
+
 TABLES = {
+    "papers-real": on_real_calls,
     "topologies": topologies,
     "compression": compression,
     "variants": variants,

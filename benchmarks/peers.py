@@ -1,6 +1,7 @@
 """The rivals: sumy, and the two papers' pipeline built from hmmlearn and python-crfsuite."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
@@ -9,10 +10,13 @@ import numpy as np
 import pycrfsuite
 import Stemmer
 from hmmlearn.hmm import CategoricalHMM
+from tokenizers import Tokenizer
 
 from benchmarks.data import WORD
 from callgist import Call, Model
 from callgist.chain.hmm import Hmm
+from callgist.network.runner import open_session
+from callgist.reasons.encoders import fetch_minilm
 
 SUMY_METHODS = ("luhn", "sum_basic", "text_rank")
 
@@ -117,3 +121,37 @@ def papers_pipeline(model: Model, crf: Path) -> Callable[[Path, Path], None]:
                 print(json.dumps({"id": call["id"], "reason": said[reason][1], "summary": summary}), file=output)
 
     return run
+
+
+def _words_of(call: Call) -> str:
+    """Each run of a vendor's tags is one word."""
+    return re.sub(r"(\[\w+\] ?)+", "tag ", " ".join(said.text for said in call.utterances))
+
+
+def plain_minilm() -> Callable[[Call], None]:
+    """Return a function that reads a call in windows of 128 tokens, unquantised and on one thread."""
+    model, tokenizer_file = fetch_minilm()
+    session, tokenizer = open_session(model), Tokenizer.from_file(str(tokenizer_file))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+
+    def read(call: Call) -> None:
+        tokens = np.array([tokenizer.encode(_words_of(call)).ids])
+        for ids in np.split(tokens, range(128, tokens.size, 128), axis=1):
+            session.run(None, {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids})
+
+    return read
+
+
+def bart() -> Callable[[Call], object]:
+    """Return a function that writes a summary with bart-large-cnn as it comes, on one thread."""
+    import torch
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    torch.set_num_threads(1)
+    tokenizer, model = (
+        kind.from_pretrained("facebook/bart-large-cnn") for kind in (AutoTokenizer, AutoModelForSeq2SeqLM)
+    )
+    return lambda call: model.generate(
+        **tokenizer(_words_of(call), truncation=True, max_length=1024, return_tensors="pt")
+    )

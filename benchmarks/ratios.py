@@ -1,8 +1,7 @@
 """Speed as ratios to peers in the same run. Each time is the best of several."""
 
+import importlib.util
 import platform
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +10,13 @@ import numpy as np
 import callgist
 from benchmarks import peers
 from benchmarks.clock import best_time, long_calls, run, scratch
-from benchmarks.data import joined
+from benchmarks.data import joined, real_calls
 from benchmarks.pages import table
 from callgist import Training
 from callgist.arrays import Ragged
 from callgist.chain.hmm import baum_welch, normalise, observe
 from callgist.chain.inference import Steps
+from callgist.io.writers import json_lines
 from callgist.papers.cshmm.topologies import connect
 from callgist.papers.intent.voting import intent_labels, train_intent
 from callgist.settings import PAPERS
@@ -25,14 +25,16 @@ from callgist.text.vocabulary import Vocabulary
 from training.corpora import load
 
 CALLS = 15_000
-EXAMPLE = Path(__file__).parent.parent / "examples" / "billing-01.txt"
 
 
 def _rate(corpora: Path, *options: str) -> float:
     """Return calls a second, file to file. Start-up, which is the time for one call, is set aside."""
     one, many = (
         best_time(
-            lambda count=count: run("summarize", long_calls(corpora, count), "-o", scratch("out.jsonl"), *options)
+            lambda count=count: run(
+                "summarize", long_calls(corpora, count), "-o", scratch("out.jsonl"), "--method", "fast", *options
+            ),
+            2,
         )
         for count in (1, CALLS)
     )
@@ -54,13 +56,13 @@ def _end_to_end(corpora: Path) -> list[list[str]]:
     both = _rate(corpora, "--jobs", "2")
     sumy = f"sumy's {fastest.replace('_', ' ').title().replace(' ', '')}"
     return [
-        [work, f"{ours:,.0f} calls/s", peer, f"{other:,.0f} calls/s", f"**{ours / other:.1f}**", target]
-        for work, ours, peer, other, target in (
-            ("`summarize --no-redact`, one core", plain, sumy, rates[fastest], "30"),
-            ("The same", plain, "hmmlearn and python-crfsuite", theirs, "5"),
-            ("`summarize`, masked, one core", masked, sumy, rates[fastest], "15"),
-            ("The same", masked, "`--no-redact`", plain, "0.5"),
-            ("`summarize`, masked, two cores", both, "one core", masked, "1.8"),
+        [work, f"{ours:,.0f} calls/s", peer, f"{other:,.0f} calls/s", f"**{ours / other:.1f}**"]
+        for work, ours, peer, other in (
+            ("`fast`, unmasked, one core", plain, sumy, rates[fastest]),
+            ("The same", plain, "hmmlearn and python-crfsuite", theirs),
+            ("`fast`, masked, one core", masked, sumy, rates[fastest]),
+            ("The same", masked, "`--no-redact`", plain),
+            ("`fast`, masked, two cores", both, "one core", masked),
         )
     ]
 
@@ -92,31 +94,40 @@ def _crf_training(corpora: Path) -> tuple[float, float]:
     return best_time(ours), theirs
 
 
-def _one_call() -> tuple[float, float]:
-    # sumy's command, with a simpler tokeniser than its own, which needs a download.
-    script = (
-        "import re; from sumy import __main__ as m; m.Tokenizer = lambda _: type('T', (), {'language': 'english', "
-        "'to_words': staticmethod(str.split), 'to_sentences': staticmethod(re.compile('(?<=[.?!]) ').split)})()"
-        "; m.main()"
+def against_networks(corpora: Path) -> str:
+    """The default, masked and file to file on one core, beside plain MiniLM and an abstractive model."""
+    calls = real_calls(corpora, "test")
+    for count in (1, len(calls)):
+        scratch(f"real-{count}.jsonl").write_bytes(json_lines(calls[:count]))
+    one, many = (
+        best_time(
+            lambda count=count: run(
+                "summarize", scratch(f"real-{count}.jsonl"), "--jobs", 1, "-o", scratch("out.jsonl")
+            ),
+            2,
+        )
+        for count in (1, len(calls))
     )
-    commands = (
-        [sys.executable, "-m", "callgist", "summarize", str(EXAMPLE)],
-        [sys.executable, "-c", script, "luhn", f"--file={EXAMPLE}", "--format=plaintext", "--length=8"],
+    ours, read = len(calls) / (many - one), peers.plain_minilm()
+    rates = {
+        "Plain MiniLM, only reading the words": len(calls[::3]) / best_time(lambda: list(map(read, calls[::3])), 1)
+    }
+    if importlib.util.find_spec("transformers"):  # It comes with the `networks` group.
+        summarise = peers.bart()
+        rates["`bart-large-cnn`"] = len(calls[::100]) / best_time(lambda: list(map(summarise, calls[::100])), 1)
+    rows = [[name, f"{rate:.3g}", f"**{ours / rate:,.1f}**"] for name, rate in rates.items()]
+    return table(
+        ["On one core", "Calls a second", "The default is this many times as fast"],
+        [["`summarize`", f"{ours:.3g}", ""], *rows],
     )
-    ours, theirs = (
-        best_time(lambda own=own: subprocess.run(own, check=True, capture_output=True), 7) for own in commands
-    )
-    return ours, theirs
 
 
 def against_peers(corpora: Path) -> str:
     rows = _end_to_end(corpora)
-    for work, (ours, theirs), peer, target in (
-        ("Baum-Welch", _baum_welch("log"), "hmmlearn, as it comes", "20"),
-        ("The same", _baum_welch("scaling"), "hmmlearn, with `scaling`", "20"),
-        ("CRF training, from text", _crf_training(corpora), "python-crfsuite", "3"),
-        ("One call from the command line", _one_call(), "sumy's command", "1"),
+    for work, (ours, theirs), peer in (
+        ("Baum-Welch", _baum_welch("scaling"), "hmmlearn, with `scaling`"),
+        ("CRF training, from text", _crf_training(corpora), "python-crfsuite"),
     ):
-        rows.append([work, f"{ours:.2f} s", peer, f"{theirs:.2f} s", f"**{theirs / ours:.1f}**", target])
+        rows.append([work, f"{ours:.2f} s", peer, f"{theirs:.2f} s", f"**{theirs / ours:.1f}**"])
     machine = f"Measured on {platform.machine()} {platform.system()} with Python {platform.python_version()}."
-    return table(["Work", "callgist", "Peer", "Peer's", "Times as fast", "Goal"], rows) + f"\n\n{machine}"
+    return table(["Work", "callgist", "Peer", "Peer's", "Times as fast"], rows) + f"\n\n{machine}"

@@ -1,9 +1,9 @@
-"""Accuracy, stability and scale of grouping."""
+"""Accuracy and stability of grouping, and the speed of the report."""
 
-import time
-import tracemalloc
+import shutil
 from collections.abc import Sequence
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +11,34 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
+import callgist
+from benchmarks.clock import best_time, scratch
 from benchmarks.pages import table
-from callgist import Call, Model
+from callgist import Call
+from callgist.model.plan import Plan
 from callgist.reasons.grouping import Grouper
-from callgist.reasons.requests import Request, find_requests
-from callgist.settings import Summarizing
+from callgist.reasons.requests import Asked, find_requests
 from training.corpora import load
 
-SETS = ("dstc11-banking", "dstc11-insurance", "banking77", "clinc150")
+SETS = ("dstc11-banking", "dstc11-insurance")
+_SEARCH = """query => {
+    const [started, box] = [performance.now(), document.getElementById("search")];
+    box.value = query;
+    box.dispatchEvent(new Event("input"));
+    return document.body.offsetHeight && performance.now() - started;
+}"""
 
 
 class Remembering:
-    """An encoder that embeds each text once, and times itself."""
+    """An encoder that embeds each text once."""
 
     def __init__(self, grouper: Grouper) -> None:
-        self.inner, self.name, self.seconds = grouper.encoder, grouper.encoder.name, 0.0
+        self.inner, self.name = grouper.encoder, grouper.encoder.name
         self.known: dict[str, np.ndarray] = {}
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        started = time.perf_counter()
         if missing := [text for text in texts if text not in self.known]:
             self.known.update(zip(missing, self.inner.encode(missing), strict=True))
-        self.seconds += time.perf_counter() - started
         return np.array([self.known[text] for text in texts])
 
 
@@ -43,12 +49,14 @@ def _grouper(encoder: str | None) -> Grouper:
     return grouper
 
 
-def _requests(calls: list[Call]) -> list[Request]:
-    return find_requests(calls, Model.bundled(), Summarizing(), set())
+def _requests(calls: list[Call]) -> list[Asked]:
+    return find_requests(calls, Plan(threads=2), set())
 
 
-def _groups(encoder: str | None, requests: list[Request]) -> np.ndarray:
-    return np.array([own.group or 0 for own in _grouper(encoder).group(requests).assignments])
+def _groups(encoder: str | None, requests: list[Asked]) -> np.ndarray:
+    """A call that fits no group is a group of its own, so that leaving calls out cannot raise the accuracy."""
+    assignments = _grouper(encoder).group(requests).assignments
+    return np.array([call.group or -place for place, call in enumerate(assignments)])
 
 
 def matched_accuracy(truth: Sequence[object], groups: np.ndarray) -> float:
@@ -65,29 +73,34 @@ def accuracy(corpora: Path) -> str:
         groups, agreement = _groups(None, requests), []
         for _ in range(5):
             some = random.permutation(len(calls))[: len(calls) * 4 // 5]
-            agreement.append(adjusted_rand_score(groups[some], _groups(None, [requests[own] for own in some])))
+            agreement.append(adjusted_rand_score(groups[some], _groups(None, [requests[place] for place in some])))
         rows.append([
-            name, len(set(truth)), len(set(groups)), matched_accuracy(truth, groups), float(np.mean(agreement)),
+            name, len(set(truth)), len(set(groups[groups > 0])), float(np.mean(groups <= 0)), matched_accuracy(truth, groups), float(np.mean(agreement)),
             matched_accuracy(truth, _groups("builtin", requests)),
         ])  # fmt: skip
-    return table(["Requests", "Categories", "Groups found", "Accuracy", "Stability", "Accuracy, `builtin`"], rows)
+    return table(
+        ["Requests", "Categories", "Groups found", "Fit no group", "Accuracy", "Stability", "Accuracy, `builtin`"], rows
+    )
 
 
-def scale(corpora: Path) -> str:
-    some = _requests([call for name in SETS[2:] for call in load(corpora, f"requests/{name}")])
-    days = ("Monday", "Tuesday", "Wednesday", "Thursday")
-    requests = [own._replace(text=f"{own.text} on {day}") for day in days for own in some][:100_000]
-    grouper, timer = _grouper(None), _grouper(None).encoder
-    before, started = timer.seconds, time.perf_counter()
-    grouper.group(requests)
-    embedding = timer.seconds - before
-    rest = time.perf_counter() - started - embedding
-    tracemalloc.start()
-    grouper.group(requests)
-    peak = tracemalloc.get_traced_memory()[1] / 2**20
-    tracemalloc.stop()
-    row = [f"{len(requests):,}", f"{embedding:.0f} s", f"{rest:.0f} s", f"{peak:.0f} MB"]
-    return table(["Reasons", "Embedding", "Grouping", "Peak allocated while grouping"], [row])
+def page_speed(corpora: Path) -> str:
+    from playwright.sync_api import sync_playwright
+
+    pool = [call for name in ("everyday/train", "spoken/train") for call in load(corpora, name)]
+    calls = [Call(id=str(n), utterances=call.utterances) for n, call in enumerate(islice(cycle(pool), 10_000))]
+    callgist.report(calls, path := scratch("report.html"), method="fast")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        opening = best_time(lambda: (page.goto("about:blank"), page.goto(path.as_uri()), page.inner_text("#totals")))
+        page.click("#tab-calls")
+        searches = [
+            page.evaluate(_SEARCH, query)
+            for query in ("refunds", "supervisor", '"call you back"', "zebra crossing", "can't")
+        ]
+    return table(
+        ["Calls", "Page", "Opens in", "Slowest of five searches"],
+        [["10,000", f"{path.stat().st_size / 2**20:.0f} MB", f"{opening:.1f} s", f"{max(searches):.0f} ms"]],
+    )
 
 
-TABLES = {"grouping": accuracy, "grouping-scale": scale}
+TABLES = {"grouping": accuracy, "page": page_speed}

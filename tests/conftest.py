@@ -26,7 +26,7 @@ def cli(tmp_path, monkeypatch):
         result = CliRunner().invoke(
             command, list(map(str, arguments)), input=input, standalone_mode=False, catch_exceptions=False
         )
-        assert (result.return_value or 0) == status, result.stderr
+        assert (result.return_value or result.exit_code) == status, result.stderr
         return result
 
     return invoke

@@ -7,13 +7,17 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import msgspec
 import pytest
 
+from callgist import Word
 from callgist.io.writers import json_lines
 from training.corpora import DATA, load, parse, written_calls
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
+DATA_FILES = Path(__file__).with_name("data")
+CASES = DATA_FILES / "cases"
 SHARED = Path(os.environ.get("CALLGIST_SHARED", ROOT.parent / "shared"))
 COMMAND = [sys.executable, "-m", "callgist"]
 needs_shared = pytest.mark.skipif(
@@ -86,3 +90,22 @@ def themed(count, domains=("boiler", "parcel", "mortgage")):
         )
         calls.append(call(text, f"{domain}-{number}", domain))
     return calls
+
+
+def indexes(call, section):
+    """Return the utterances that a call's marks give for a section."""
+    return {index for index, _, _ in call.spans(call.marked(section) or [])}
+
+
+def texts(summary, section=None):
+    return " | ".join(line.text for line in summary.summary if section in (None, line.section))
+
+
+def timed(text=REFUND, id="call", **fields):
+    """Make a call whose words are half a second each, with a second between utterances."""
+    made, at = call(text, id), 0.0
+    for utterance in made.utterances:
+        utterance.words = [Word(word, at + n / 2, at + n / 2 + 0.5) for n, word in enumerate(utterance.text.split())]
+        utterance.start, utterance.end = at, utterance.words[-1].end
+        at = utterance.end + 1
+    return msgspec.structs.replace(made, marks=None, **fields)

@@ -30,6 +30,7 @@ def desk(cli, tmp_path):
         "call,speaker,text,queue\n1,ch_0,Hello,cards\n1,ch_1,I lost my card,cards\n"
     )
     (tmp_path / "crm.csv").write_text("call,date\n1,03/04/2026\n")
+    (tmp_path / "codes.csv").write_text("code,description\nBILL,a wrong charge\nFAULT,something is not working\n")
     (tmp_path / "marks.jsonl").write_text(json.dumps({"id": "billing-01", "marks": {"reason": [13]}}))
     write(tmp_path / "marked.jsonl", themed(12))
     write(tmp_path / "held-out.jsonl", themed(18)[12:])

@@ -15,9 +15,10 @@ from training.phrases import stock_blocks
 
 # How many calls of each source one pass draws. It reads all of everyday.
 DRAWN = {
-    "spoken": 110, "scenarios": 150, "brief": 15, "openings": 40, "aimless": 15, "callers_side": 60, "requests": 90,
-    "generated": 420, "personal": 260, "evi": 130, "sgd": 50, "multidogo": 0,
+    "spoken": 90, "scenarios": 110, "brief": 15, "openings": 40, "aimless": 15, "callers_side": 60, "requests": 90,
+    "generated": 560, "personal": 260, "evi": 130, "sgd": 50,
 }  # fmt: skip
+_DISTRACTED = 0.4  # of whole calls
 _TERSE = "klmnopq"  # the first letters of everyday's ids that mark only the best line of a section
 _TRAVEL = ("flights", "buses", "rentalcars", "events", "movies", "music", "media")  # sgd's domains with no private data
 _EVERY_MARK = frozenset((*SECTIONS, "personal", "flags"))
@@ -83,8 +84,9 @@ def drafts_for(corpora: Path, seed: int, drawn: dict[str, int] = DRAWN, roles: b
         "personal": lambda: Draft("personal", plots.stock("private", random), only_personal),
         "evi": lambda: replace(random.choice(_drafts(corpora, "evi/train")), known=only_personal),
         "sgd": lambda: replace(random.choice(travel), known=only_personal, domain=None),
-        "multidogo": lambda: replace(random.choice(_drafts(corpora, "multidogo/train")), domain=None),
     }
     drafts = [plots.vary(draft, random) for draft in everyday]
     drafts += [makers[source]() for source, count in drawn.items() for _ in range(count)]
+    wordy = [draft for draft in everyday if not draft.terse]
+    drafts = [plots.distract(d, wordy, random) if d.status and random.random() < _DISTRACTED else d for d in drafts]
     return [roughen(draft, spoken_words(corpora), random, roles) for draft in drafts if draft.turns]

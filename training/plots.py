@@ -1,6 +1,7 @@
 """Seeded changes to what happens in a call: who is in it, what pads it, and where the recording stops."""
 
 from dataclasses import replace
+from itertools import takewhile
 from random import Random
 
 from training.corpora import MARKED, parse
@@ -65,7 +66,7 @@ def pad(draft: Draft, random: Random) -> Draft:
         return draft
     ending = _first(turns, ENDING)
     middle = _agent_starts(turns, reason + 1, len(turns) if ending is None else ending + 1)
-    kinds = ["hold", "hold", "chat", "security", "aside", "intake", "intake", "intake", "terms"]
+    kinds = ["hold", "hold", "chat", "security", "aside", "intake", "intake", "intake", "terms", "detour", "detour"]
     inserts = [(0, stock("menu", random)) for _ in range(random.choice((0, 0, 1, 2)))]
     inserts += [
         (random.choice(middle), stock(random.choice(kinds), random)) for _ in range(random.randint(1, 6) * bool(middle))
@@ -74,10 +75,28 @@ def pad(draft: Draft, random: Random) -> Draft:
         inserts.append((random.choice(early), stock(random.choice(["intake", "security"]), random)))
     if draft.status in ("resolved", "pending", None) and (late := _agent_starts(turns, last + 1, len(turns))):
         inserts += [
-            (late[0], stock(random.choice(["pitch", "script", "script", "intake"]), random))
+            (late[0], stock(random.choice(["pitch", "script", "intake", "chatter", "chatter"]), random))
             for _ in range(random.randint(0, 2))
         ]
     return draft.saying(_inserted(turns, inserts))
+
+
+def distract(draft: Draft, others: list[Draft], random: Random) -> Draft:
+    """Add runs of talk from the middle of other calls, which settle nothing here either."""
+    reason, inserts = _first(draft.turns, TAG["reason"]), []
+    for other in random.sample(others, random.randint(1, 4)) if reason is not None else ():
+        start = random.randint(len(other.turns) // 4, 3 * len(other.turns) // 4)
+        run = list(
+            takewhile(lambda turn: not turn.has(SECTION | FLAG), other.turns[start : start + random.randint(2, 5)])
+        )
+        inserts.append((random.randint(min(reason + 2, len(draft.turns)), len(draft.turns)), run))
+    last = _last(draft.turns, SECTION) or 0
+    ended = draft.status in ("transferred", "cut")
+    return draft.saying(
+        _inserted(
+            draft.turns, [(at, run) for at, run in inserts if at < len(draft.turns) - 1 and not (ended and at > last)]
+        )
+    )
 
 
 def raise_flags(draft: Draft, random: Random) -> Draft:

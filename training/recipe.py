@@ -112,7 +112,7 @@ def build_model(corpora: Path, cutter: Cutter, progress: Callable[[str], None] =
     model.trained_on = np.unique(training.fingerprints(unaltered))
     calibrate(model, corpora)
     model.notes = [
-        "The bundled model: trained on model-written calls, and on evi, sgd, multidogo, banking77 and clinc150.",
+        "The bundled model: trained on model-written calls, and on evi, sgd, star, banking77 and clinc150.",
         *(note for note in model.notes if "bundled" not in note),
     ]
     return model

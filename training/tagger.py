@@ -7,8 +7,7 @@ from callgist.text.pack import pack
 from training.drafts import call_of
 from training.mixture import DRAWN, drafts_for
 
-# multidogo's labels miss spans, so more of it would teach the tagger to miss them too.
-_DRAWN = DRAWN | {"spoken": 230, "generated": 150, "personal": 500, "evi": 500, "sgd": 200, "multidogo": 500}
+_DRAWN = DRAWN | {"spoken": 230, "generated": 150, "personal": 500, "evi": 500, "sgd": 200}
 _PASSES = 2
 
 

@@ -108,7 +108,7 @@ def _write(
         raise UsageError("To write an output, give the paths of the input files.")
     side = [plan.settings.rules, plan.settings.codes] if plan else []
     inputs = Inputs(paths, reading, Ledger(refuse, warn), side, [output, audio_out], for_audio=audio_out is not None)
-    job = Job(work, reading, inputs.joins, plan, audio_out and os.fspath(audio_out))
+    job = Job(work, reading, inputs.joins, plan, os.fspath(audio_out) if audio_out else None)
     run(job, inputs, os.fspath(output), format, jobs, scheduler)
 
 

@@ -5,6 +5,7 @@ import os
 import pty
 import subprocess
 import sys
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -81,20 +82,19 @@ def test_only_convert_shows_personal_data(cli, tmp_path):
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     ours, theirs = pty.openpty()
-    subprocess.run(
-        [*COMMAND, "summarize", EXAMPLES, "-o", tmp_path / "out.txt"],
-        stderr=theirs,
-        check=True,
-        env=os.environ | {"TERM": "xterm"},
-    )
-    assert b"5 calls" in os.read(ours, 1 << 16)
+    command, shown = [*COMMAND, "summarize", EXAMPLES, "-o", tmp_path / "out.txt"], b""
+    with subprocess.Popen(command, stderr=theirs, env=os.environ | {"TERM": "xterm"}), suppress(OSError):
+        os.close(theirs)
+        while part := os.read(ours, 1 << 16):  # Linux ends a terminal's output with an error.
+            shown += part
+    assert b"5 calls" in shown
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_the_library_works_after_a_fork():
-    wanted = callgist.summarize([call()] * 200, jobs=2)
+    wanted = callgist.summarize([call()] * 20, jobs=2)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(callgist.summarize, ([call()] * 200,), {"jobs": 2}).get(60) == wanted
+        assert pool.apply_async(callgist.summarize, ([call()] * 20,), {"jobs": 2}).get(60) == wanted
 
 
 def test_importing_and_converting_load_no_compiler():

@@ -7,7 +7,8 @@ import callgist
 from callgist import Marks
 from callgist.learn.evaluation.metrics import Share, measure
 from callgist.learn.evaluation.statistics import estimate
-from tests.helpers import call, themed, unseen_calls
+from callgist.learn.evaluation.statistics import wilcoxon as compare
+from tests.helpers import call, indexes, themed, unseen_calls
 
 TEXT = "a Hello there. | c The flights were cancelled. | a I rebooked your flight. | c Running late, thanks."
 
@@ -40,17 +41,37 @@ def test_the_interval_of_a_coin():
     assert (score.low, score.value, score.high) == approx((0.451, 0.5, 0.549), abs=0.01)
 
 
+def test_the_significance_test_is_scipys_on_paired_calls():
+    ours, theirs = [0.9, 0.7, 0.8, 0.2, 0.6, 0.95], [0.5, 0.65, 0.1, 0.3, 0.25, 0.4]
+    assert compare(*([{"x": Share(value)} for value in side] for side in (ours, theirs)), "x") == approx(
+        wilcoxon(ours, theirs).pvalue
+    )
+
+
+def test_status_and_flags_are_scored_and_a_trained_model_stands_beside_the_old(themed_model):
+    calls = [
+        call(),
+        call("a How can I help? | c My boiler is broken. | a Okay. | c I want to speak to your supervisor."),
+    ]
+    calls[0].marks.status, calls[0].marks.flags = "resolved", {"legal": True}
+    calls[1].marks.status, calls[1].marks.flags = "resolved", {"manager": [3]}
+    scores = callgist.evaluate(calls, themed_model).methods
+    assert (scores["before"]["status"].value, scores["before"]["flags_f"].value) == (0.5, approx(2 / 3))
+    assert "status" not in scores["auto"]
+
+
 def test_the_table_compares_methods_and_lists_masked_misses():
     calls = unseen_calls()[:10]
     result = callgist.evaluate(calls, worst=2)
-    assert {"auto", "cshmm", "intent", "lead", "tf", "dd"} <= result.methods.keys()
+    assert {"auto", "fast", "cshmm", "intent", "lead", "tf", "dd"} <= result.methods.keys()
     score = result.methods["auto"]["reason_top1"]
-    ours, theirs = (
-        [measure(own, summary, "en")["reason_top1"].part + 0 for own, summary in zip(calls, summaries, strict=True)]
-        for summaries in (callgist.summarize(calls), callgist.summarize(calls, method="lead"))
-    )
+    ours = [
+        summary.reason.index in indexes(each, "reason")
+        for each, summary in zip(calls, callgist.summarize(calls), strict=True)
+    ]
     assert score.value == approx(sum(ours) / 10)
-    assert score.baseline != "lead" or score.p == approx(wilcoxon(ours, theirs).pvalue)
+    assert score.baseline_value == max(result.methods[name]["reason_top1"].value for name in ("lead", "tf", "dd"))
+    assert score.p < 0.05
     assert result.methods["tf"]["compression"].value <= result.methods["auto"]["compression"].value
     assert len(result.worst) == 2 and result.trained_on == 0
     assert "Priscilla" not in repr(callgist.evaluate([call()], worst=1))

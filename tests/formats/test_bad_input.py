@@ -17,7 +17,7 @@ from tests.helpers import EXAMPLES
 pytestmark = pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
 GOOD = b'{"utterances": [{"text": "Hello"}]}\n'
 SAMPLES = [
-    *(path.read_bytes()[:1500] for path in sorted(EXAMPLES.iterdir())),
+    *(path.read_bytes()[:1500] for path in sorted(EXAMPLES.glob("*-0*"))),
     *(json.dumps(own).encode() for own in DOCUMENTS.values()),
     workbook(ROWS),
     FRAME.to_parquet(),

@@ -3,7 +3,7 @@ import pytest
 import callgist
 from benchmarks.masking import ours, words
 from callgist import Masking
-from tests.helpers import SHARED, call, corpus, needs_shared
+from tests.helpers import CASES, call, corpus
 
 
 def masked(text, **settings):
@@ -96,12 +96,11 @@ def test_summaries_are_masked_by_default_from_lines_that_they_do_not_show():
 @pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
 @pytest.mark.parametrize("unit", ["7", "7 ", "seven ", "b "])
 def test_a_very_long_run_is_one_mask(unit):
-    assert masked(f"c {unit * 200_000}").count("[") == 1
+    assert callgist.redact(call(f"c {unit * 200_000}"), method="fast").utterances[0].text.count("[") == 1
 
 
-@needs_shared
 def test_recall_on_spoken_calls_and_the_reported_cases():
-    for calls, least in ((corpus("spoken/dev"), 0.97), (callgist.read_calls(SHARED / "cases/calls.jsonl"), 1)):
+    for calls, least in ((corpus("spoken/dev"), 0.97), (callgist.read_calls(CASES / "calls.jsonl"), 1)):
         found = list(words(calls, ours(calls)))
         personal, other = ([hidden for _, kind, hidden in found if bool(kind) == wanted] for wanted in (True, False))
         assert sum(personal) >= least * len(personal)

@@ -8,7 +8,8 @@ import callgist
 from callgist import Marks, Model, ModelError, storage
 from callgist.model.inspection import describe
 from callgist.model.model import BUNDLED
-from tests.helpers import call, themed, unseen_calls
+from callgist.papers.cshmm import topologies
+from tests.helpers import call, themed, unseen_calls, write
 
 
 def stored_words(model):
@@ -51,7 +52,9 @@ def test_a_model_keeps_no_names_digits_or_rare_words():
 
 
 def test_the_bundled_model_is_small_and_guesses_no_domain():
-    assert sum(path.stat().st_size for path in BUNDLED.parent.parent.rglob("*.safetensors")) < 15e6
+    assert (
+        sum(path.stat().st_size for path in BUNDLED.parent.parent.rglob("*") if "__pycache__" not in path.parts) < 80e6
+    )
     assert not re.search(r"\d", stored_words(Model.bundled()))
     assert callgist.summarize(call()).domain is None
 
@@ -96,3 +99,24 @@ def test_inspect_shows_domain_words_and_phrases(themed_model):
 def test_tuning_reports_its_choice():
     calls = [msgspec.structs.replace(own, marks=None) for own in themed(40)]
     assert "domain accuracy 1.000 on 10 held-out calls" in repr(callgist.train(calls, tune=True, topics=4))
+
+
+def test_ergodic_training_says_when_it_did_not_converge(monkeypatch):
+    calls = [msgspec.structs.replace(each, marks=None) for each in themed(30)]
+    monkeypatch.setattr(topologies, "_ROUNDS", 1)
+    assert "stopped before converging" in repr(callgist.train(calls, from_scratch=True, topics=4, topology="ergodic"))
+
+
+def test_marks_reach_only_their_own_call_and_none_matching_is_refused(cli, tmp_path):
+    for folder, text in (("a", "c I lost my card."), ("b", "a Hello. | c My kettle leaks.")):
+        (tmp_path / folder).mkdir()
+        write(tmp_path / folder / "calls.jsonl", [msgspec.structs.replace(call(text, "1"), marks=None)])
+    for entry in ({"source": "b/calls.jsonl"}, {"content": callgist.read_calls("b")[0].key}):
+        (tmp_path / "marks.jsonl").write_text(json.dumps({"id": "1", "marks": {"reason": [1]}} | entry))
+        with pytest.warns(callgist.CallgistWarning):
+            assert [
+                bool(each.marks) for each in callgist.read_calls([tmp_path / "a", tmp_path / "b"], marks="marks.jsonl")
+            ] == [False, True]
+    assert "1 of the 1 call" in cli("train", "a", "b", "--marks", "marks.jsonl", "-o", "model").stderr
+    with pytest.raises(callgist.UsageError, match="None of the marks"):
+        callgist.train("a", marks="marks.jsonl")

@@ -2,13 +2,14 @@ import json
 
 import numpy as np
 import pytest
-from callgist.reasons.wording import core
 
 import callgist
 from benchmarks.reasons import matched_accuracy
 from callgist import ModelError
+from callgist.components.requests import core
 from callgist.reasons import encoders
 from callgist.reasons.clusters import find_centroids, nearest
+from tests.helpers import CASES
 
 THEMES = {
     "password": ["I forgot my password", "my password needs resetting", "reset my password", "my password is wrong"],
@@ -26,7 +27,7 @@ def requests(*themes):
 
 
 def group(calls, **options):
-    return callgist.group_reasons(calls, encoder="builtin", **options)
+    return callgist.group_reasons(calls, **options)
 
 
 def by_theme(grouping):
@@ -51,7 +52,7 @@ def test_clusters_of_uneven_sizes_are_recovered():
 
 def test_identical_calls_one_call_and_none():
     assert [own.count for own in group(requests("parcel")[:1] * 50).groups] == [50]
-    assert group(requests("parcel")[:1]).groups[0].label == "My parcel has not arrived"
+    assert group(requests("parcel")[:1]).groups[0].label == "Parcel has not arrived"
     assert group([]).groups == []
     assert group([{"utterances": []}]).assignments[0].group is None
 
@@ -88,26 +89,28 @@ def test_labels_are_masked():
     assert not {"Priscilla", "4111"} & set(repr(group(calls)).split())
 
 
+def test_one_reason_in_different_words_is_one_group_and_nothing_is_downloaded(monkeypatch):
+    monkeypatch.setattr(encoders, "fetch_minilm", None)
+    calls = callgist.read_calls(CASES / "summaries/one-reason-many-groups.jsonl")
+    groups = [assignment.group for assignment in group(calls).assignments]
+    assert len(set(groups)) == len(set(zip(groups, (each.marks.category for each in calls), strict=True))) == 3
+
+
+def test_a_call_that_fits_no_group_is_counted_as_such():
+    odd = {"id": "odd", "utterances": [{"text": "a giraffe is eating the chimney"}]}
+    grouping = group([*requests(*THEMES) * 10, odd])
+    assert (len(grouping.groups), grouping.ungrouped, grouping.assignments[-1].label) == (3, 1, None)
+    assert "(fit no group)" in repr(grouping) and not any("," in each.label for each in grouping.groups)
+
+
 @pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
-def test_a_failed_download_names_both_ways_out(monkeypatch):
-    def offline(*_, **__):
-        raise OSError
-
-    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(ModelError, match="--encoder DIR.*--encoder builtin"):
-        callgist.group_reasons(requests("parcel"))
-
-
-@pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
-def test_the_sentence_model_knows_a_paraphrase_and_loads_from_a_folder():
+def test_a_sentence_model_loads_from_a_folder():
     try:
-        encoder = encoders.load_encoder()
+        encoder = encoders.load_encoder(encoders.fetch_minilm()[1].parent)
     except ModelError:
-        pytest.skip("the sentence encoder cannot be downloaded here")
+        pytest.skip("MiniLM cannot be downloaded here")
     lost, missing, other = encoder.encode(["where is the parcel", "track a package", "where is the bank"])
     assert missing @ lost > missing @ other + 0.1
-    assert encoders.load_encoder(encoders.fetch_default()[1].parent).name == encoder.name
 
 
 def test_a_hundred_small_reasons_stay_apart():

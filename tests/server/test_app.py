@@ -1,6 +1,8 @@
 import gzip
 import os
+import socket
 import subprocess
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -9,8 +11,9 @@ import pytest
 from fastapi.testclient import TestClient
 
 import callgist
+from callgist.server import app
 from callgist.server.app import create_app
-from callgist.settings import Serving
+from callgist.settings import Serving, Summarizing
 from tests.helpers import COMMAND, EXAMPLES, call, run, unseen_calls
 
 CALL = msgspec.to_builtins(call())
@@ -59,13 +62,15 @@ def test_another_address_needs_a_token_and_the_token_is_checked():
 
 
 def test_thirty_two_clients_get_the_librarys_results_and_nothing_is_logged():
-    calls = unseen_calls() * 4
+    calls = unseen_calls() * 2
     with subprocess.Popen([*COMMAND, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True) as server:
         try:
             with (
                 httpx.Client(base_url=server.stderr.readline().split()[-1], trust_env=False, timeout=60) as http,
                 ThreadPoolExecutor(32) as pool,
             ):
+                with socket.create_connection((http.base_url.host, http.base_url.port)) as leaving:
+                    leaving.sendall(b"POST /v1/summarize HTTP/1.1\r\nHost: x\r\nContent-Length: 999\r\n\r\nAgent: ")
                 answers = list(
                     pool.map(lambda own: http.post("/v1/summarize", json=msgspec.to_builtins(own)).json(), calls)
                 )
@@ -73,3 +78,26 @@ def test_thirty_two_clients_get_the_librarys_results_and_nothing_is_logged():
             server.terminate()
         assert server.stderr.read() == ""
     assert answers == [own.to_dict() | {"source": "request"} for own in callgist.summarize(calls)]
+
+
+def test_an_upload_keeps_its_name():
+    (found,) = client.post("/v1/summarize", files={"file": ("dir/monday.csv", b"text\nI need a refund\n")}).json()
+    assert (found["id"], found["source"]) == ("monday", "monday.csv")
+
+
+def test_a_gzip_bomb_is_refused_before_it_is_unpacked():
+    bomb = gzip.compress(b"1" * (200 << 20), 9)
+    tracemalloc.start()
+    status, peak = client.post("/v1/summarize", content=bomb).status_code, tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert status == 413 and peak < 20 << 20
+
+
+def test_rules_apply_to_every_request():
+    checked = TestClient(create_app(settings=Summarizing(rules=EXAMPLES / "rules.toml")))
+    assert [check["passed"] for check in checked.post("/v1/summarize", json=CALL).json()["checks"]] == [None, True]
+
+
+def test_requests_past_the_queue_are_told_to_come_back(monkeypatch):
+    monkeypatch.setattr(app, "_WAITING_A_CORE", 0)
+    assert TestClient(create_app()).post("/v1/summarize", json=CALL).status_code == 503

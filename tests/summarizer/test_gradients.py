@@ -38,7 +38,7 @@ def test_the_combiners_gradient():
 
 def test_the_encoders_gradient():
     random = np.random.default_rng(0)
-    model = encoder.new_encoder(Vocabulary(list("abcd")), None, random)
+    model = encoder.new_convolution(Vocabulary(list("abcd")), None, random)
     model = msgspec.structs.replace(model, output=model.output * 10, bias=model.bias + 3)
     ones = np.ones((2, 8), np.float32)
     sample = encoder.Sample(

@@ -9,7 +9,7 @@ from training.network.examples import Example, examples_of
 from training.network.export import export_network, export_pieces
 from training.network.fit import fit
 
-PASSES, SEED = 6, 0
+PASSES, SEED = 4, 0
 _DRAFTS_A_BATCH = 200
 
 

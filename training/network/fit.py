@@ -11,15 +11,17 @@ from torch.nn.utils.rnn import pad_sequence
 
 from callgist.network.inputs import framed_hints, windows
 from callgist.network.pieces import piece_table
-from callgist.schema.names import SECTIONS, STATUSES
+from callgist.schema.names import FOLLOW_UP, OUTCOME, SECTIONS, STATUSES
 from training.network.examples import UNSCORED, Example
 from training.network.model import CATEGORIES, CallReader, Reading, WindowEncoder
 
 _PIECES_A_STEP = 2600
-_ENCODER_RATE, _HINT_RATE, _READER_RATE, _WARM_UP = 1.2e-4, 5e-4, 1.2e-3, 0.06
+_ENCODER_RATE, _HINT_RATE, _READER_RATE, _WARM_UP = 9e-5, 5e-4, 1.2e-3, 0.06
 _WEIGHTS = {"lines": 0.25, "ranking": 0.5, "roles": 1.0, "flags": 0.6, "kinds": 0.035, "status": 0.7, "category": 0.2}
 _SECTION_WEIGHTS = torch.tensor([1.0, 0.4, 1.3, 1.0])
 _TERSE_NEGATIVE = 0.4  # An unmarked line of a terse call may be a fair answer too.
+_EVERY_MARKED = 0.6
+_FAIR_NEGATIVE = 0.15  # What will happen next often says how the call ended as well.
 
 
 class CallNetwork(nn.Module):
@@ -67,15 +69,23 @@ def _ranking_loss(logits: Tensor, marked: Tensor) -> Tensor:
     return options.logsumexp(0) - options.masked_fill(~right, -1e4).logsumexp(0)
 
 
+def _spread_loss(logits: Tensor, marked: Tensor) -> Tensor:
+    """Return, for each column, the mean -log share of each marked line. Without it, only the easiest is learned."""
+    return -(logits.log_softmax(0) * marked).sum(0) / marked.sum(0).clamp(min=1)
+
+
 def loss_of(reading: Reading, example: Example) -> Tensor:
     """Add up the losses of the heads that the example has marks for."""
     draft, marked = example.draft, torch.from_numpy(example.sections)
     known = _SECTION_WEIGHTS * torch.tensor([name in draft.known for name in SECTIONS])
     trust = torch.where(marked, 1.0, _TERSE_NEGATIVE if draft.terse else 1.0)
+    trust[:, OUTCOME] *= torch.where(marked[:, FOLLOW_UP] & ~marked[:, OUTCOME], _FAIR_NEGATIVE, 1.0)
+    trust[:, FOLLOW_UP] *= torch.where(marked[:, OUTCOME] & ~marked[:, FOLLOW_UP], _TERSE_NEGATIVE, 1.0)
     each_line = functional.binary_cross_entropy_with_logits(reading.sections, marked.float(), trust, reduction="none")
     losses = {
         "lines": each_line.sum(0) @ known,
-        "ranking": _ranking_loss(reading.sections, marked) @ known,
+        "ranking": (_ranking_loss(reading.sections, marked) + _EVERY_MARKED * _spread_loss(reading.sections, marked))
+        @ known,
         "roles": functional.cross_entropy(reading.roles, torch.from_numpy(example.roles)),
     }
     if "flags" in draft.known:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -100,19 +100,18 @@ def _judge(batch: Batch, rule: Rule, streams: list[_Stream], keys: list[str], ut
         phrase = _phrase(text, batch.language)
         costs = _costs(phrase, keys)
         for stream in streams:
-            found = _first_matches(
-                *stream, batch.tokens.word, batch.token_flags, batch.tokens.shape, costs, *phrase[1:]
-            )
-            for call in np.flatnonzero(found[:, 1]).tolist():
-                quote = _quote(batch, stream.tokens[slice(*found[call])], utterance_of)
-                quotes[call] = min(quote, quotes.get(call, quote))
+            wanted: Any = (costs, *phrase[1:])
+            found = _first_matches(*stream, batch.tokens.word, batch.token_flags, batch.tokens.shape, *wanted)
+            for place in np.flatnonzero(found[:, 1]).tolist():
+                match = _quote(batch, stream.tokens[slice(*found[place])], utterance_of)
+                quotes[place] = min(match, quotes.get(place, match))
     speaks = (
         sum(np.diff(stream.offsets) for stream in streams) > 0
         if rule.who != "system"
         else np.diff(batch.call_tokens) > 0
     )
     for number, call in enumerate(batch.calls):
-        quote, judged = quotes.get(number), bool(speaks[number])  # type: ignore[assignment, index]
+        quote, judged = quotes.get(number), bool(speaks[number])  # type: ignore[index]
         said = quote is not None
         if rule.within_seconds is not None:
             times = [_time_of(batch, number, quote)] if quote else [turn.start for turn in call.utterances]

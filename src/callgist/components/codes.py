@@ -20,7 +20,8 @@ CENTRING = 0.5  # how much of what all requests share is taken out of each
 
 
 class Coder(Protocol):
-    names: list[str]
+    @property
+    def names(self) -> list[str]: ...
 
     def chances(self, vectors: Floats, call_states: Floats | None) -> Floats:
         """Return each call's probability of each code, and last of none."""

@@ -64,5 +64,7 @@ def request_vectors(requests: Sequence[Request], encode: Callable[[Sequence[str]
     """Return a unit vector for each request."""
     vectors = encode([core(request.text) for request in requests])
     if len(with_context := np.flatnonzero([bool(request.context) for request in requests])):
-        vectors[with_context] += CONTEXT_WEIGHT * encode([core(requests[place].context) for place in with_context])
+        vectors[with_context] += CONTEXT_WEIGHT * encode(
+            [core(requests[place].context) for place in with_context.tolist()]
+        )
     return unit(vectors)

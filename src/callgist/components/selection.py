@@ -93,8 +93,9 @@ def select(annotated: Annotated, scorer: Scorer, budget: Budget) -> tuple[Choice
     chosen = candidates.line[basket.section[:-1] == OUTCOME]
     outcomes[chosen] = logits[chosen, OUTCOME]
     evidence = Evidence(for_reason, *evidence_for(outcomes, lines.offsets))
-    confidences = map(_confidence, evidence, (scorer.calibration.reason, scorer.calibration.outcome))
-    return Choice(parts, part_offsets, reason, ranking, *confidences), evidence
+    of_reason = _confidence(evidence.reason, scorer.calibration.reason)
+    of_outcome = _confidence(evidence.outcome, scorer.calibration.outcome)
+    return Choice(parts, part_offsets, reason, ranking, of_reason, of_outcome), evidence
 
 
 def _confidence(evidence: Floats, weights: list[float] | None) -> Floats:

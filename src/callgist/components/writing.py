@@ -24,7 +24,7 @@ def summaries_of(annotated: Annotated, masking: Masking = Masking(), model: str 
         shown = Shown(annotated, number, masking)
         of_reason, of_outcome = (None if isnan(value) else value for value in sure[number])
         summary = Summary(
-            *shown.names(), shown.label(annotated.domain_names[number]), _reason(shown, *reasons[number], of_reason),
+            *shown.names(), shown.label(annotated.domain_names[number]), _reason(shown, of_reason, *reasons[number]),
             [ranked - shown.first for ranked in rankings[number] if ranked >= 0],
             [_line(shown, *part) for part in parts[offsets[number] : offsets[number + 1]]],
             shown.metadata(), call.started_at, call.duration, len(call.utterances),
@@ -67,7 +67,7 @@ def _line(shown: Shown, utterance: int, start: int, end: int, section: int, base
     )
 
 
-def _reason(shown: Shown, utterance: int, start: int, end: int, base: int, confidence: float | None) -> Reason | None:
+def _reason(shown: Shown, confidence: float | None, utterance: int, start: int, end: int, base: int) -> Reason | None:
     if utterance < 0:
         return None
     index, span = utterance - shown.first, (start - base, end - base)

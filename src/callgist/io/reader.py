@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -10,6 +11,7 @@ import msgspec
 
 from callgist.errors import InputError, NotATranscript
 from callgist.io import limits
+from callgist.io.columns import find_columns
 from callgist.io.encodings import decode, encoding_of, opened_as_text
 from callgist.io.pieces import BOM, WHOLE, Piece, load
 from callgist.io.readers import grids
@@ -19,7 +21,7 @@ from callgist.io.readers.events import is_event
 from callgist.io.readers.labels import is_role
 from callgist.io.readers.native import standardise_date
 from callgist.io.readers.plain import read_plain, split_calls
-from callgist.io.readers.tables import Item, Row, read_table
+from callgist.io.readers.tables import Item, Row, cell_text, read_table
 from callgist.io.readers.turns import without_copy
 from callgist.io.readers.word import document_text, is_document
 from callgist.io.recordings import Recorded, Recording
@@ -222,7 +224,7 @@ def _read_sheets(sheets: list[Iterable[Row]], reading: Reading, separator: str =
     errors: dict[int, InputError] = {}
     for number, rows in enumerate(sheets, 1):
         try:
-            for item in read_table(rows, reading, separator):
+            for item in read_table(rows, _like_first(rows, sheets[0], reading) if number > 1 else reading, separator):
                 if isinstance(item, Call):
                     item.utterances = without_copy(item.utterances)
                 yield item
@@ -232,3 +234,14 @@ def _read_sheets(sheets: list[Iterable[Row]], reading: Reading, separator: str =
         yield from sorted(errors.values(), key=lambda error: isinstance(error, NotATranscript))[:1]
     else:
         yield from (f"sheet {n} was passed over: {error.cause}" for n, error in errors.items() if any(sheets[n - 1]))
+
+
+def _like_first(rows: Iterable[Row], first: Iterable[Row], reading: Reading) -> Reading:
+    """A sheet with the first one's headings, but for that of the text, has its text in the same column."""
+    ours, theirs = (
+        next((list(map(cell_text, cells)) for _, cells in sheet if any(cells)), []) for sheet in (rows, first)
+    )
+    different = [place for place, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b]
+    if len(ours) == len(theirs) > 1 and different == [find_columns(theirs, reading.columns).get("text")]:
+        return replace(reading, columns=reading.columns | {"text": ours[different[0]]})
+    return reading

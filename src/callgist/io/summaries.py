@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import msgspec
@@ -57,7 +57,8 @@ def summary_format(source: Source) -> Format | None:
                     return "parquet" if are_summary_columns(names) else None
         except (InputError, ValueError):  # Reading it as a transcript will say what is wrong.
             return None
-    return format if (format := format_of_summaries(head)) != "text" else None
+    found = format_of_summaries(head)
+    return None if found == "text" else found
 
 
 def flat_rows(file: IO[bytes], format: str) -> Iterator[FlatRow]:
@@ -120,7 +121,8 @@ def read_summaries(source: Source, format: Format) -> Iterator[Summary | InputEr
     """Yield each summary, or an error in place of one that is damaged."""
     try:
         with opened(source) as file:
-            for number, entry in enumerate(file if format == "jsonl" else flat_rows(file, format), 1):
+            entries: Iterable[Any] = file if format == "jsonl" else flat_rows(file, format)
+            for number, entry in enumerate(entries, 1):
                 try:
                     if not isinstance(entry, bytes):
                         yield _summary_of(entry)

@@ -71,7 +71,7 @@ def fit_linear(
         weights = flat.reshape(-1, base.shape[1]).astype(np.float32)
         total, errors = loss((base + dense @ weights[:split] + counts @ weights[split:]).astype(float))
         errors = errors.astype(np.float32)
-        return total + flat @ flat, np.vstack((dense.T @ errors, counts.T @ errors)).ravel() + 2 * flat
+        return float(total + flat @ flat), np.vstack((dense.T @ errors, counts.T @ errors)).ravel() + 2 * flat
 
     start, options = np.zeros((split + len(used)) * base.shape[1]), {"maxiter": _ITERATIONS, "ftol": 1e-5, "maxcor": 6}
     weights = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x.reshape(-1, base.shape[1])

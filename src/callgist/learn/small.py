@@ -50,7 +50,7 @@ class _Lesson:
 
     def convolution(self, among: Bools, values: Floats, weights: Floats) -> Convolution:
         """Train on some lines."""
-        members, base = np.flatnonzero(among), self.base and self.base.convolution
+        members, base = np.flatnonzero(among), self.base.convolution if self.base else None
         trained = new_convolution(self.vocabulary, base, self.random)
         shown = _TUNING_PASSES * len(members) if base else max(_PASSES * len(members), _FEWEST_LINES)
         if len(members):
@@ -91,7 +91,7 @@ def fit_scorer(
         annotated.batch,
         annotated.lines,
     )
-    fold, marked = fold[owners(lines.offsets)], targets.known.any(axis=1)
+    fold, marked = fold[owners(lines.offsets)], targets.known.sum(axis=1) > 0
 
     taught = lesson.taught(base.convolution.logits(batch, lines) if base else None, targets.known.shape[1])
     alone = np.zeros_like(targets.values)
@@ -116,7 +116,7 @@ def fit_scorer(
 
 
 def _assembled(convolution: Convolution, combiner: Combiner, targets: Targets, base: SmallScorer | None) -> SmallScorer:
-    seen = (targets.values * targets.known)[:, :SCORED].any(axis=0)
+    seen = (targets.values * targets.known)[:, :SCORED].sum(axis=0) > 0
     if base is None:
         return SmallScorer(convolution, combiner, seen.tolist(), targets.picks, Calibration())
     learned, picks = (seen | base.learned).tolist(), targets.picks or base.picks

@@ -66,7 +66,7 @@ def read_with_network(batch: Batch, lines: Lines, threads: int = 1, keep_states:
         return np.zeros(shape, np.float32)
 
     by_piece = NetworkReading(
-        *(zeros(len(lines.role), len(names)) for names in (SECTIONS, ROLES, FLAGS)),
+        zeros(len(lines.role), len(SECTIONS)), zeros(len(lines.role), len(ROLES)), zeros(len(lines.role), len(FLAGS)),
         zeros(len(inputs.pieces)), np.zeros(len(inputs.pieces), np.int8), zeros(calls, len(STATUSES)),
         zeros(len(lines.role) * keep_states, LINE_STATE), zeros(calls, CALL_STATE),
     )  # fmt: skip

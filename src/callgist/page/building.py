@@ -49,7 +49,7 @@ def _counted(summary: Summary) -> dict[str, Any]:
 def _listed(call: Gathered) -> dict[str, Any]:
     """Return what the list needs of a call that can be opened."""
     summary = call.summary
-    quotes = [[flag.name, flag.index, flag.text] for flag in summary.flags or ()]
+    quotes: list[Any] = [[flag.name, flag.index, flag.text] for flag in summary.flags or ()]
     quotes += [[check.name, check.index, check.text] for check in summary.checks or () if check.passed is False]
     return {
         "id": summary.id or "call",

@@ -42,7 +42,7 @@ class Grouper:
         if groups is not None and (using is not None or groups < 1):
             raise UsageError("Give a number of groups, from 1, or saved groups, but not both.")
         self.wanted, self.known = groups, load_groups(using) if using is not None else None
-        self.encoder = load_encoder(encoder and os.fspath(encoder), self.known.encoder if self.known else "")
+        self.encoder = load_encoder(os.fspath(encoder) if encoder else None, self.known.encoder if self.known else "")
         if self.known and self.known.encoder != self.encoder.name:
             raise ModelError(
                 f"{using}: these groups were made with the encoder {self.known.encoder}, and this run uses "
@@ -57,7 +57,8 @@ class Grouper:
             format_version=version, encoder=self.encoder.name, groups=list(self.known.groups if self.known else ()),
             centre=self.known.centre if self.known else b"",
         )  # fmt: skip
-        member, similarity = np.zeros(0, int), np.zeros(0)
+        member: Ints = np.zeros(0, int)
+        similarity: Floats = np.zeros(0)
         if distinct.requests:
             vectors = self._vectors(distinct.requests, saved)
             member, similarity = _into_saved(vectors, saved.groups)
@@ -156,6 +157,6 @@ def _grouping(
     assignments = []
     for id, source, request in calls:
         place = member[distinct.place[request]] if request else _NO_GROUP
-        found = (None, None) if place == _NO_GROUP else (merged[place].group, merged[place].label)
-        assignments.append(Assignment(id, *found, request.text if request else None, source))
+        number, label = (None, None) if place == _NO_GROUP else (merged[place].group, merged[place].label)
+        assignments.append(Assignment(id, number, label, request.text if request else None, source))
     return Grouping(sorted(groups.values(), key=lambda group: (-group.count, group.group)), assignments, saved)

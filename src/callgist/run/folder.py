@@ -159,7 +159,7 @@ def _identity(job: Job, format: Format) -> Run:
     )
     return Run(
         version=VERSION, command=job.work, format=format, model=plan.trained.name if plan and plan.trained else _BUNDLED,
-        options=hashlib.sha256(options).hexdigest(), key=plan and plan.customers and plan.customers.pseudonym("callgist"),
+        options=hashlib.sha256(options).hexdigest(), key=plan.customers.pseudonym("callgist") if plan and plan.customers else None,
     )  # fmt: skip
 
 

@@ -122,16 +122,13 @@ def _with_wanted_recordings(sources: list[Source], reading: Reading, account: Ac
     if not any(source.is_recording for source in sources):
         return sources
 
-    def call_name(source: Source) -> tuple[str, str]:
-        return os.path.dirname(source.location), stem_of(source.name)
-
     texts = [source for source in sources if source.name.lower().endswith(_TRANSCRIPTS)]
-    recorded = {call_name(source) for source in sources if source.is_recording}
-    beside = [source for source in texts if call_name(source) in recorded]
+    recorded = {_call_name(source) for source in sources if source.is_recording}
+    beside = [source for source in texts if _call_name(source) in recorded]
     if for_audio:
-        sources, beside = [s for s in sources if s.is_recording or call_name(s) not in recorded], []
-    written = {call_name(s) for s in beside if any(isinstance(item, Call) for item in read_piece(Piece(s), reading))}
-    unwritten = [source for source in sources if source.is_recording and call_name(source) not in written]
+        sources, beside = [s for s in sources if s.is_recording or _call_name(s) not in recorded], []
+    written = {_call_name(s) for s in beside if any(isinstance(item, Call) for item in read_piece(Piece(s), reading))}
+    unwritten = [source for source in sources if source.is_recording and _call_name(source) not in written]
     wanted, transcripts = set(unwritten), len(texts) - len(beside) + len(written)
     strays = [source for source in unwritten if not source.named]
     if strays and transcripts >= len(strays) and not (reading.recognizer or for_audio):
@@ -143,17 +140,19 @@ def _with_wanted_recordings(sources: list[Source], reading: Reading, account: Ac
     if wanted:
         account.notes.add(f"Recognising {len(wanted):,} recording(s). On a CPU, an hour of calls takes some minutes.")
     kept = [source for source in sources if not source.is_recording or source in wanted]
-    # A recording and the file beside it are one call, which keeps the name that they share.
-    folders: dict[str, set[str]] = {}
-    for folder, name in map(call_name, kept):
-        folders.setdefault(name, set()).add(folder)
-    twice = Counter(call_name(source) for source in wanted)
-    return [
-        source._replace(stem=name[1])
-        if (name := call_name(source)) in recorded and len(folders[name[1]]) == 1 and twice[name] < 2
-        else source
-        for source in kept
-    ]
+    return _sharing_names(kept, recorded)
+
+
+def _call_name(source: Source) -> tuple[str, str]:
+    return os.path.dirname(source.location), stem_of(source.name)
+
+
+def _sharing_names(sources: list[Source], recorded: set[tuple[str, str]]) -> list[Source]:
+    """A recording and the file beside it are one call, which keeps the name that they share if no other has it."""
+    folders = Counter(name for _, name in set(map(_call_name, sources)))
+    recordings = Counter(_call_name(source) for source in sources if source.is_recording)
+    shared = {name for name in recorded if folders[name[1]] == 1 and recordings[name] < 2}
+    return [s._replace(stem=_call_name(s)[1]) if _call_name(s) in shared else s for s in sources]
 
 
 def _outside(folder: str, sources: list[Source]) -> list[Source]:

@@ -1,6 +1,6 @@
 """Finds runs of digits, number words and spelled letters, and says how each is written."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,7 +51,9 @@ def _run_end(flags: Ints, shape: Ints, token: int, stop: int) -> int:
 def measure(context: Context, first: int, end: int) -> Run:
     """Count a stretch of tokens' digits."""
     flags, shape = context.flags, context.shape
-    digits = single = union = 0
+    digits: Any = 0
+    single: Any = 0
+    union = 0
     quantity = False
     for token in range(first, end):
         word, length = flags[token], np.int64(context.end[token] - context.start[token])
@@ -90,7 +92,7 @@ def next_run(context: Context, token: int, stop: int) -> Run:
 @inner
 def is_year(context: Context, token: int) -> bool:
     """Whether a token is written as a year."""
-    value = 0
+    value: Any = 0
     for at in range(context.start[token], min(context.end[token], context.start[token] + 5)):
         value = 10 * value + np.int64(context.points[at]) - _ZERO
     return context.flags[token] & F.DIGITS != 0 and _FIRST_YEAR <= value <= _LAST_YEAR

@@ -17,6 +17,7 @@ from callgist.io.times import date_of, moment, written
 from callgist.schema.calls import Call, Utterance, Word
 
 _NO_SPEAKER = (None, "", "?", "UU")  # the last is Speechmatics' "unknown"
+_LISTED_SHARE = 0.8  # of a text's words, which its list of words must hold to stand for it
 _EPOCH = 1e9  # Seconds past this are a date.
 _BARE = str.maketrans("", "", '.,?!;:"')
 _FILE_FIELDS = ("recording",)
@@ -87,7 +88,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         ):
             items = [listed[place] for place in items or ()] if listed else [] if self.word_list else items or []
             whole = said(_joined(text), _label(speaker) or role, start, end)
-            if self.regroups and items:
+            if self.regroups and items and len(items) >= _LISTED_SHARE * whole.text.count(" "):
                 pairs += self._regrouped(items, whole, channel)
                 continue
             if text is None and not items and self.turn.role is None and not self.regroups:
