@@ -16,7 +16,7 @@ from training.phrases import stock_blocks
 # How many calls of each source one pass draws. It reads all of everyday.
 DRAWN = {
     "spoken": 90, "scenarios": 110, "brief": 15, "openings": 40, "aimless": 15, "callers_side": 60, "requests": 90,
-    "generated": 560, "personal": 260, "evi": 130, "sgd": 50,
+    "generated": 620, "personal": 330, "evi": 130, "sgd": 50,
 }  # fmt: skip
 _DISTRACTED = 0.4  # of whole calls
 _TERSE = "klmnopq"  # the first letters of everyday's ids that mark only the best line of a section

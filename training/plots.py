@@ -154,7 +154,38 @@ def ask_again(draft: Draft, random: Random) -> Draft:
     settled = _last(draft.turns, ENDING)
     if settled is None or draft.status not in ("resolved", None):
         return draft
-    return draft.saying(_inserted(draft.turns, [(settled + 1, stock("second", random))]))
+    return draft.saying(_inserted(draft.turns, [(settled + 1, stock(random.choice(["second", "also"]), random))]))
+
+
+def withdraw(draft: Draft, random: Random) -> Draft:
+    """Let the agent take back what was just done, and end there."""
+    done = _first(draft.turns, TAG["outcome"])
+    if done is None or draft.status != "resolved" or draft.turns[done].role != "agent":
+        return draft
+    before = [turn.without(ENDING) for turn in draft.turns[: done + 1]]
+    return replace(draft.saying([*before, *stock("withdrawn", random)]), status="unresolved")
+
+
+def tempt(draft: Draft, random: Random) -> Draft:
+    """Let the agent offer something else first, which the caller turns down."""
+    reason, ending = _first(draft.turns, TAG["reason"]), _first(draft.turns, ENDING)
+    places = [] if reason is None or ending is None else _agent_starts(draft.turns, reason + 1, ending + 1)
+    return draft.saying(_inserted(draft.turns, [(places[-1], stock("declined", random))])) if places else draft
+
+
+def misdial(draft: Draft, random: Random) -> Draft:
+    """Let the caller explain themselves to the wrong firm."""
+    reason = _first(draft.turns, TAG["reason"])
+    if reason is None or draft.turns[reason].role != "caller" or not draft.status:
+        return draft
+    before = [turn.without(SECTION | FLAG) for turn in draft.turns[: reason + 1]]
+    return replace(draft.saying([*before, *stock("misdialled", random)]), status="none", category=None)
+
+
+def shorten(draft: Draft, random: Random) -> Draft:
+    """Keep little but the greeting and the marked turns, so that a short call is not taken for one cut short."""
+    kept = [turn for place, turn in enumerate(draft.turns) if turn.has(SECTION | FLAG) or not place]
+    return draft.saying(kept) if _first(kept, ENDING) is not None else draft
 
 
 def vary(draft: Draft, random: Random, padded: bool = True) -> Draft:
@@ -162,7 +193,11 @@ def vary(draft: Draft, random: Random, padded: bool = True) -> Draft:
     changes = (
         (0.35 * padded, pad),
         (0.14, raise_flags),
-        (0.04, ask_again),
+        (0.03, tempt),
+        (0.06, withdraw),
+        (0.05, ask_again),
+        (0.04, shorten),
+        (0.015, misdial),
         (0.11, cut_short),
         (0.2, trim),
         (0.7, swap_names),
