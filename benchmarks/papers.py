@@ -89,9 +89,9 @@ def _mean(measures: list[Measures], name: str = "content_f") -> float:
 
 def _own_length(trial: Trial) -> list[float]:
     choice = trial.choose("cshmm", _ratio(trial, None))
-    own = trial.measure(choice)
+    measures = trial.measure(choice)
     baselines = (_mean(_run(trial, name, same_length(choice))) for name in ("tf", "dd"))
-    return [_mean(own), *baselines, _mean(own, "compression")]
+    return [_mean(measures), *baselines, _mean(measures, "compression")]
 
 
 def topologies(corpora: Path) -> str:
@@ -137,11 +137,11 @@ def variants(corpora: Path) -> str:
         "concat1 with `--emission words`: the default": OURS,
     }
     rows = []
-    for name, own in settings.items():
+    for name, each in settings.items():
         row: list[object] = [name]
         for split in ("dev", "test"):
             calls = load(corpora, f"star/{split}")
-            trial = _star(corpora, own, calls)
+            trial = _star(corpora, each, calls)
             row.append(_mean(_run(trial, "cshmm", _ratio(trial, 0.3))))
         hidden = Trial(pack([msgspec.structs.replace(call, domain=None) for call in calls]), trial.model)
         f, _, dd, length = _own_length(trial)
@@ -219,7 +219,11 @@ def intent_settings(corpora: Path) -> str:
         settings = replace(OURS, phrase_threshold=threshold, phrase_support=support)
         scores = [list(intent_scores(train[:300], dev, settings, paths)) for train, dev in splits]
         rows.append(
-            [str(threshold), support, *(" / ".join(f"{own:.3f}" for own in pair) for pair in zip(*scores, strict=True))]
+            [
+                str(threshold),
+                support,
+                *(" / ".join(f"{each:.3f}" for each in pair) for pair in zip(*scores, strict=True)),
+            ]
         )
     return table(["T", "Support", *(f"{count} paths" for count in paths)], rows)
 

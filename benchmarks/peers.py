@@ -41,7 +41,7 @@ def sumy(method: str) -> Callable[[list[str]], object]:
     kind = getattr(import_module(f"sumy.summarizers.{method}"), method.title().replace("_", "") + "Summarizer")
     summarizer, words = kind(SumyStemmer("english")), _Words()
     summarizer.stop_words = get_stop_words("english")
-    return lambda texts: summarizer(ObjectDocumentModel([Paragraph([Sentence(own, words) for own in texts])]), 8)
+    return lambda texts: summarizer(ObjectDocumentModel([Paragraph([Sentence(each, words) for each in texts])]), 8)
 
 
 def hmmlearn_model(hmm: Hmm, iterations: int = 1, implementation: str = "scaling") -> CategoricalHMM:
@@ -108,10 +108,10 @@ def papers_pipeline(model: Model, crf: Path) -> Callable[[Path, Path], None]:
     def run(source: Path, target: Path) -> None:
         with source.open() as lines, target.open("w") as output:
             for call in map(json.loads, lines):
-                said = [(own["role"], own["text"]) for own in call["utterances"]]
+                said = [(each["role"], each["text"]) for each in call["utterances"]]
                 features, labels = crf_features(said), []
                 for (role, _), words in zip(said, features, strict=True):
-                    known = [own for own in map(number, words[:-2]) if own]
+                    known = [each for each in map(number, words[:-2]) if each]
                     label = symbols.topics[known].sum(axis=0).argmax() + 1 if known else 0
                     labels.append([label + symbols.alphabet * (role != "caller")])
                 particular = hmm.decode(np.array(labels))[1] % states >= model.domains.common

@@ -75,7 +75,8 @@ def accuracy(corpora: Path) -> str:
             some = random.permutation(len(calls))[: len(calls) * 4 // 5]
             agreement.append(adjusted_rand_score(groups[some], _groups(None, [requests[place] for place in some])))
         rows.append([
-            name, len(set(truth)), len(set(groups[groups > 0])), float(np.mean(groups <= 0)), matched_accuracy(truth, groups), float(np.mean(agreement)),
+            name, len(set(truth)), len(set(groups[groups > 0])), float(np.mean(groups <= 0)),
+            matched_accuracy(truth, groups), float(np.mean(agreement)),
             matched_accuracy(truth, _groups("builtin", requests)),
         ])  # fmt: skip
     return table(

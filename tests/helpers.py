@@ -69,7 +69,7 @@ def rows(text):
 
 
 def said(call):
-    return [(own.speaker, own.text) for own in call.utterances]
+    return [(each.speaker, each.text) for each in call.utterances]
 
 
 def themed(count, domains=("boiler", "parcel", "mortgage")):

@@ -12,7 +12,7 @@ from tests.helpers import EXAMPLES, ROOT, themed, write
 
 PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
 OPTIONS = {
-    name for own in command.commands.values() for option in own.params for name in option.opts if name[:2] == "--"
+    name for each in command.commands.values() for option in each.params for name in option.opts if name[:2] == "--"
 }
 OTHER_TOOLS = {"--data-binary", "--nworkers", "--group", "--help", "--only"}
 

@@ -60,11 +60,12 @@ def draft_of(call: Call) -> Draft:
     for mark, (index, start, end) in zip(marks.personal or [], call.spans(marks.personal or []), strict=True):
         spans[index].append((start, end, TAG.get(getattr(mark, "kind", None) or "", TAG["secret"])))
     turns = []
-    for utterance, own in zip(call.utterances, spans, strict=True):
+    for utterance, held in zip(call.utterances, spans, strict=True):
         words = [
             Word(
                 found[0],
-                TAG.get(utterance.role or "", 0) | sum({t for a, b, t in own if a < found.end() and found.start() < b}),
+                TAG.get(utterance.role or "", 0)
+                | sum({t for a, b, t in held if a < found.end() and found.start() < b}),
             )
             for found in _WORD.finditer(utterance.text)
         ]

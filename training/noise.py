@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import filterfalse
 from random import Random
 
 from callgist.schema.names import KINDS
@@ -96,7 +97,7 @@ def hesitate(turns: Turns, rate: float, random: Random) -> Turns:
             elif chance < 0.7 and word.text.isalpha():
                 words += _plain(word.text[:2] + "-", word)
             else:
-                words += [own for own in turn.words[place : place + random.randint(1, 3)] if not _ends_sentence(own)]
+                words += filterfalse(_ends_sentence, turn.words[place : place + random.randint(1, 3)])
             words.append(word)
         hesitant.append(Turn(turn.role, words))
     return hesitant

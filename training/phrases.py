@@ -24,7 +24,8 @@ _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 def names(kind: str) -> list[str]:
     """Return Faker's "first_names" or "last_names", in lower case."""
     providers = (importlib.import_module(f"faker.providers.person.{locale}").Provider for locale in _LOCALES)
-    return sorted({name.lower() for own in providers for name in getattr(own, kind) if re.fullmatch("[A-Za-z]+", name)})
+    listed = (name for provider in providers for name in getattr(provider, kind))
+    return sorted({name.lower() for name in listed if re.fullmatch("[A-Za-z]+", name)})
 
 
 @cache

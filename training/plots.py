@@ -52,10 +52,10 @@ def swap_names(draft: Draft, random: Random) -> Draft:
         new = renamed.setdefault(bare.lower(), random.choice(names("last_names" if follows else "first_names")))
         return Word((new.title() if bare[0].isupper() else new) + word.text[len(bare) :], word.tags)
 
-    return draft.saying([
-        Turn(role, [swap(word, place > 0 and words[place - 1].tags & TAG["name"] > 0) for place, word in enumerate(words)])
-        for role, words in draft.turns
-    ])  # fmt: skip
+    def swapped(words: list[Word]) -> list[Word]:
+        return [swap(word, place > 0 and words[place - 1].tags & TAG["name"] > 0) for place, word in enumerate(words)]
+
+    return draft.saying([Turn(role, swapped(words)) for role, words in draft.turns])
 
 
 def pad(draft: Draft, random: Random) -> Draft:

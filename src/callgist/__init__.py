@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Call", "CallgistError", "CallgistWarning", "InputError", "Marks", "Masking", "Model", "ModelError", "Summaries",
-    "Summary", "Training", "UsageError", "Utterance", "Word", "convert", "erase", "evaluate", "group_reasons", "iter_calls", "read_calls",
+    "Summary", "Training", "UsageError", "Utterance", "Word", "convert", "erase",
+    "evaluate", "group_reasons", "iter_calls", "read_calls",
     "redact", "report", "stats", "summarize", "train",
 ]  # fmt: skip
 

@@ -1,9 +1,10 @@
-"""The library's functions. They take one call or many, plain dicts, data frames or paths, and every option of their commands."""
+"""The library's functions. They take calls, plain dicts, data frames or paths, and every option of their commands."""
 
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -96,7 +97,8 @@ def _of_either(
                 "These inputs are summaries, and an option that was given needs the transcripts. Give the option to "
                 "`summarize`, and use what that writes."
             )
-        yield from _in_order(of_calls, entries, plan, jobs) if are_calls else map(of_summary, entries)
+        results = partial(_in_order, of_calls, plan=plan, jobs=jobs) if are_calls else partial(map, of_summary)
+        yield from results(entries)
 
 
 def _write(
@@ -182,7 +184,7 @@ def erase(folder: Path, ids: str | Iterable[str]) -> dict[str, int]:
 def train(calls: Any, *, progress: Callable[[str], None] = lambda _: None, **options: Any) -> Model:
     """Learn whatever the calls' labels allow, and take the rest from the bundled model.
 
-    The options are those of `settings.Training`, `Masking` and `Reading`. Print the model to see which part came from where.
+    The options are those of `settings.Training`, `Masking` and `Reading`. Print the model to see what it learned.
     """
     from callgist.learn.training import sample_calls, train_model
 
@@ -204,7 +206,7 @@ def evaluate(
     calls: Any, model: Model | Path | None = None, *, folds: int | None = None, worst: int = 0,
     against: Model | Path | None = None, **options: Any,
 ) -> "Evaluation":  # fmt: skip
-    """Score every method that the model and the marks allow. The options are `summarize`'s, and with `folds`, `train`'s."""
+    """Score every method that the marks allow. The options are `summarize`'s, and with `folds`, `train`'s."""
     from callgist.learn.evaluation.compare import evaluate_calls
 
     if folds is not None and model is not None:

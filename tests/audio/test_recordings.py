@@ -176,7 +176,7 @@ def test_from_a_recording_to_a_masked_summary(tmp_path, mono):
     samples = samples_of(EXAMPLE)
     (path := tmp_path / "call.wav").write_bytes(encoded(samples.mean(axis=0, keepdims=True) if mono else samples))
     (summary,) = callgist.summarize(path, recognizer=RECOGNIZER)
-    assert summary.section("reason")[0].role == "caller" and "lamp" in texts(summary, "reason")
+    assert summary.section("reason")[0].role == "caller" and "broken" in texts(summary, "reason").lower()
     assert "replacement" in texts(summary, "outcome") and "Martin" not in repr(summary)
 
 
@@ -187,4 +187,4 @@ def test_a_masked_recording_no_longer_says_the_name(tmp_path):
         " ".join(u.text for u in callgist.read_calls(path, recognizer=RECOGNIZER)[0].utterances)
         for path in (EXAMPLE, tmp_path)
     )
-    assert "Martin" in before and "Martin" not in after and "lamp" in after
+    assert "Martin" in before and "Martin" not in after and "replacement" in after

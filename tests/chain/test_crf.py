@@ -14,7 +14,7 @@ EXAMPLES = Examples(Ragged(FEATURES.ravel(), np.arange(121) * 3), LABELS, np.ara
 
 def test_the_gradient_is_the_slope_of_the_loss():
     evaluate, point = objective(EXAMPLES, 12, 2, 0.3, 0.1), np.random.default_rng(1).normal(size=28)
-    assert evaluate(point)[1] == approx(approx_fprime(point, lambda own: evaluate(own)[0], 1e-6), abs=1e-3)
+    assert evaluate(point)[1] == approx(approx_fprime(point, lambda each: evaluate(each)[0], 1e-6), abs=1e-3)
 
 
 def test_marginals_and_loss_match_crfsuite(tmp_path):

@@ -22,11 +22,11 @@ def chains(draw):
 def every_path(chain, scores, steps, sequence):
     """Return (log score, path) for all paths, best first."""
     part = slice(*steps.offsets[sequence : sequence + 2])
-    own, voices, found = scores[part], steps.voices[part], []
-    for path in product(range(scores.shape[1]), repeat=len(own)):
+    rows, voices, found = scores[part], steps.voices[part], []
+    for path in product(range(scores.shape[1]), repeat=len(rows)):
         moves = chain.transitions[voices[:-1], voices[1:], path[:-1], path[1:]] if len(path) > 1 else 1
         weight = np.log(chain.start[voices[0], path[0]]) + np.log(moves).sum()
-        found.append((weight + own[range(len(own)), path].sum(), path))
+        found.append((weight + rows[range(len(rows)), path].sum(), path))
     return sorted(found, reverse=True)
 
 

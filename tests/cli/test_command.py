@@ -16,7 +16,7 @@ from tests.helpers import COMMAND, EXAMPLES, call, rows, run, themed, write
 
 def test_the_command_and_the_library_agree(cli):
     assert rows(cli("summarize", EXAMPLES, "--format", "jsonl").stdout) == [
-        own.to_dict() for own in callgist.summarize(EXAMPLES)
+        each.to_dict() for each in callgist.summarize(EXAMPLES)
     ]
 
 

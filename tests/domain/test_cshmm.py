@@ -14,7 +14,7 @@ from tests.helpers import call, themed
 
 
 def unmarked(count):
-    return [msgspec.structs.replace(own, marks=None) for own in themed(count)]
+    return [msgspec.structs.replace(each, marks=None) for each in themed(count)]
 
 
 def test_an_utterance_takes_the_topic_with_the_largest_sum():
@@ -36,12 +36,12 @@ def test_splitting_shares_the_other_domains_between_the_self_loop_and_this_one()
 @pytest.mark.parametrize("emission", ["label", "mixture", "words"])
 def test_the_summary_is_the_domain_talk_and_the_domain_is_inferred(emission):
     model = callgist.train(unmarked(90), from_scratch=True, topics=6, emission=emission, seed=1)
-    for own in themed(6):
-        summary = callgist.summarize(msgspec.structs.replace(own, domain=None), model, method="cshmm")
-        assert summary.domain == own.domain
+    for each in themed(6):
+        summary = callgist.summarize(msgspec.structs.replace(each, domain=None), model, method="cshmm")
+        assert summary.domain == each.domain
         chosen = {line.index for line in summary.summary}
-        assert {own.marks.reason[0].index, own.marks.outcome[0].index} <= chosen
-        assert len(chosen) < len(own.utterances)
+        assert {each.marks.reason[0].index, each.marks.outcome[0].index} <= chosen
+        assert len(chosen) < len(each.utterances)
 
 
 @pytest.mark.parametrize(("topology", "common"), [("ergodic", 0), ("ergodic", 3), ("concat", 1), ("concat", 3)])
@@ -58,13 +58,13 @@ def test_direct_moves_let_one_domain_follow_another():
     joined = pack([call("c The radiator valve went wrong. | a I replaced the heating pressure. | "
                         "c The courier depot went wrong. | a I replaced the package label.")])  # fmt: skip
     model = callgist.train(unmarked(60), from_scratch=True, topics=6, direct_moves=True).domains
-    assert [model.domains[own] for own in model.decode(joined)] == ["boiler", "boiler", "parcel", "parcel"]
+    assert [model.domains[each] for each in model.decode(joined)] == ["boiler", "boiler", "parcel", "parcel"]
 
 
 def test_a_named_speaker_gets_states_of_its_own():
     calls = unmarked(30)
-    for own in calls:
-        own.utterances[-1].speaker = "Supervisor"
+    for each in calls:
+        each.utterances[-1].speaker = "Supervisor"
     model = callgist.train(calls, from_scratch=True, topics=6, speakers=("caller", "agent", "supervisor")).domains
     goodbye, valve = model.symbols.stems.number(["goodby", "valv"])
     assert model.hmm.emissions[2, goodbye, 0] > 100 * model.hmm.emissions[2, valve, 0]

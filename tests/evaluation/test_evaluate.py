@@ -13,27 +13,27 @@ from tests.helpers import call, indexes, themed, unseen_calls
 TEXT = "a Hello there. | c The flights were cancelled. | a I rebooked your flight. | c Running late, thanks."
 
 
-def lead(own):
-    return callgist.summarize(own, method="lead", max_lines=2, redact=False)
+def lead(made):
+    return callgist.summarize(made, method="lead", max_lines=2, redact=False)
 
 
 def test_measures_of_a_summary_that_can_be_checked_by_eye():
-    own = call(TEXT)
-    own.marks = Marks(reason=[3], references=["A cancelled flight and a refund"])
-    found = measure(own, lead(own), "en")
+    made = call(TEXT)
+    made.marks = Marks(reason=[3], references=["A cancelled flight and a refund"])
+    found = measure(made, lead(made), "en")
     assert (found["reason_top1"].part, found["reason_mrr"].part) == (0, approx(1 / 3))
     assert (found["content_precision"].part, found["content_recall"].part) == approx((2 / 3, 2 / 3))
     assert found["compression"].part == approx(50 / 83)
 
 
 def test_rouge_is_rouge_scores_averaged_over_people():
-    own = call(TEXT)
-    own.marks = Marks(summary=[[1, 3], [2]])
+    made = call(TEXT)
+    made.marks = Marks(summary=[[1, 3], [2]])
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
     picks = "The flights were cancelled. Running late, thanks.", "I rebooked your flight."
     theirs = [scorer.score(pick, "The flights were cancelled. I rebooked your flight.") for pick in picks]
     for name in theirs[0]:
-        assert measure(own, lead(own), "en")[name].part == approx(sum(each[name].fmeasure for each in theirs) / 2)
+        assert measure(made, lead(made), "en")[name].part == approx(sum(each[name].fmeasure for each in theirs) / 2)
 
 
 def test_the_interval_of_a_coin():

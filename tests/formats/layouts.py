@@ -72,11 +72,13 @@ def deepgram_utterances(turns):
 
 
 def speechmatics(turns):
-    entry = lambda side, w, a, b: {
-        "alternatives": [{"content": w, "speaker": f"S{side}"}],
-        "start_time": a,
-        "end_time": b,
-    }  # noqa: E731
+    def entry(side, w, a, b):
+        return {
+            "alternatives": [{"content": w, "speaker": f"S{side}"}],
+            "start_time": a,
+            "end_time": b,
+        }  # noqa: E731
+
     return {"format": "2.9", "results": [entry(*word) for word in every_word(turns)]}
 
 

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
 GOOD = b'{"utterances": [{"text": "Hello"}]}\n'
 SAMPLES = [
     *(path.read_bytes()[:1500] for path in sorted(EXAMPLES.glob("*-0*"))),
-    *(json.dumps(own).encode() for own in DOCUMENTS.values()),
+    *(json.dumps(each).encode() for each in DOCUMENTS.values()),
     workbook(ROWS),
     FRAME.to_parquet(),
     gzip.compress(GOOD * 9, mtime=0),
@@ -41,7 +41,7 @@ def read(tmp_path_factory):
 @given(written=st.lists(calls, min_size=1, max_size=3))
 def test_the_call_format_round_trips(read, written):
     found, errors = read(json_lines(written))
-    assert ([msgspec.structs.replace(own, source=None) for own in found], errors) == (written, [])
+    assert ([msgspec.structs.replace(each, source=None) for each in found], errors) == (written, [])
 
 
 @pytest.mark.parametrize("sample", range(len(SAMPLES)))
@@ -55,7 +55,7 @@ def test_a_damaged_file_gives_calls_or_our_own_error(read, sample, at, lost, add
     at = int(at * len(data))
     found, errors = read(data[:at] + added + data[at + lost :], "damaged")
     assert all(error.source.endswith("damaged") for error in errors)
-    assert all(isinstance(said.text, str) for own in found for said in own.utterances)
+    assert all(isinstance(said.text, str) for each in found for said in each.utterances)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_bad_line_costs_that_call_alone(read, bad):
 
 
 def test_each_limit_is_refused_by_name(read, monkeypatch):
-    for name, value in (("LINE_BYTES", 10_000), ("UTTERANCES", 3), ("FILE_BYTES", 3 << 20)):
+    for name, value in (("LINE_BYTES", 10_000), ("UTTERANCES", 3), ("WHOLE_BYTES", 3 << 20)):
         monkeypatch.setattr(limits, name, value)
     deep = b'{"utterances": [], "metadata": {"a": %b}}' % (b"[" * 60 + b"]" * 60)
     for data, name, cause in (

@@ -64,9 +64,29 @@ def test_generated_calls_come_back_from_every_layout(read, layout, turns):
     assert all(" ".join(word.text for word in u.words) == u.text for u in found.utterances if u.words)
 
 
+MISREAD = [
+    "connect_gettranscript.json",
+    "dg_multi_diarize_utt.json",
+    "lens_stream.jsonl",
+    "lens_v2.json",
+    "pascal_segments.json",
+    "rev.txt",
+    "teams_old.vtt",
+    "twilio_list.json",
+    "vapi.json",
+    "vapi_tool.json",
+    "vcon_b64json.json",
+    "vcon_legs.json",
+    "vcon_stereo.json",
+    "vcon_transfer.json",
+    "wcpp.txt",
+    "zoom_dr.vtt",
+]
+
+
 SAME_CALL = [
     *(f"formats/{path.name}" for path in sorted((CASES / "formats").iterdir())),
-    *(f"misread/{name}" for name in ["connect_gettranscript.json", "dg_multi_diarize_utt.json", "lens_stream.jsonl", "lens_v2.json", "pascal_segments.json", "rev.txt", "teams_old.vtt", "twilio_list.json", "vapi.json", "vapi_tool.json", "vcon_b64json.json", "vcon_legs.json", "vcon_stereo.json", "vcon_transfer.json", "wcpp.txt", "zoom_dr.vtt"]),
+    *(f"misread/{name}" for name in MISREAD),
 ]  # fmt: skip
 
 

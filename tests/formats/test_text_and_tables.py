@@ -60,7 +60,7 @@ def test_plain_text_and_captions(read, layout, start):
 def test_rolling_captions_say_each_line_once(read):
     cues = ["my bill", "my bill\nis wrong", "is wrong\nthis month"]
     text = "WEBVTT\n\n" + "".join(f"00:0{n}.000 --> 00:0{n + 1}.000\n{cue}\n\n" for n, cue in enumerate(cues))
-    assert " ".join(own.text for own in read(text)[0].utterances) == "my bill is wrong this month"
+    assert " ".join(each.text for each in read(text)[0].utterances) == "my bill is wrong this month"
 
 
 @pytest.mark.parametrize(
@@ -119,11 +119,11 @@ def test_roles_and_a_crm_export_are_joined(read, tmp_path):
 
 
 def test_a_folder_passes_over_other_files_and_keeps_ids_apart(tmp_path):
-    for name in ("a/call.txt", "b/call.txt", "LICENSE", "call.wav"):
+    for name in ("a/call.txt", "b/call.txt", "call.wav"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("Agent: Hello.\nCaller: Hi.")
-    with pytest.warns(CallgistWarning, match="Passed over 2"):
-        assert len({own.id for own in callgist.read_calls(tmp_path)}) == 2
+    with pytest.warns(CallgistWarning, match="Passed over 1 recording"):
+        assert len({each.id for each in callgist.read_calls(tmp_path)}) == 2
 
 
 @pytest.mark.parametrize("text", ["Leë Lânî-Vuçmüsé", "Ñandú à côté", "荷物が届きません", "£5 ✅"])
@@ -137,4 +137,7 @@ def test_shift_jis_with_full_width_times(read):
 
 
 def test_a_call_whose_rows_have_no_words_is_kept(read):
-    assert [own.id for own in read("call,speaker,text\n1,Agent,\n2,Agent,Hello\nTotal,,\n", "calls.csv")] == ["1", "2"]
+    assert [each.id for each in read("call,speaker,text\n1,Agent,\n2,Agent,Hello\nTotal,,\n", "calls.csv")] == [
+        "1",
+        "2",
+    ]

@@ -35,7 +35,7 @@ def amazon_word(side, word, a, b):
 DOCUMENTS = {
     "transcribe": {"results": {"transcripts": [{"transcript": ""}], "items": each_word(amazon_word)}},
     "contact lens": {
-        "Participants": [{"ParticipantId": own, "ParticipantRole": own} for own in ("AGENT", "CUSTOMER")],
+        "Participants": [{"ParticipantId": each, "ParticipantRole": each} for each in ("AGENT", "CUSTOMER")],
         "Transcript": each(
             lambda side, text, a, b: {
                 "ParticipantId": ("AGENT", "CUSTOMER")[side],
@@ -128,8 +128,8 @@ def read(tmp_path, document):
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_words_speakers_and_times_are_kept(tmp_path, name):
     utterances = read(tmp_path, DOCUMENTS[name]).utterances
-    assert [(own.text, own.start, own.end) for own in utterances] == TURNS
-    assert len({own.speaker for own in utterances} - {None}) == 2
+    assert [(each.text, each.start, each.end) for each in utterances] == TURNS
+    assert len({each.speaker for each in utterances} - {None}) == 2
 
 
 @pytest.mark.parametrize(
@@ -155,17 +155,20 @@ def test_words_speakers_and_times_are_kept(tmp_path, name):
     ],
 )
 def test_roles_are_read(tmp_path, document):
-    assert [(own.role, own.text) for own in read(tmp_path, document).utterances] == [("agent", HELLO), ("caller", BILL)]
+    assert [(each.role, each.text) for each in read(tmp_path, document).utterances] == [
+        ("agent", HELLO),
+        ("caller", BILL),
+    ]
 
 
 def test_a_doubled_channel_is_said_once(tmp_path):
-    phrases = [own | {"channel": channel} for own in DOCUMENTS["azure"]["recognizedPhrases"] for channel in (0, 1)]
-    assert [own.text for own in read(tmp_path, {"recognizedPhrases": phrases}).utterances] == [HELLO, BILL]
+    phrases = [each | {"channel": channel} for each in DOCUMENTS["azure"]["recognizedPhrases"] for channel in (0, 1)]
+    assert [each.text for each in read(tmp_path, {"recognizedPhrases": phrases}).utterances] == [HELLO, BILL]
 
 
 def test_segments_with_no_time_or_speaker_stay_in_order(tmp_path):
     first, last = DOCUMENTS["whisperx"]["segments"]
-    assert [own.text for own in read(tmp_path, {"segments": [first, {"text": "Um."}, last]}).utterances] == [
+    assert [each.text for each in read(tmp_path, {"segments": [first, {"text": "Um."}, last]}).utterances] == [
         HELLO,
         "Um.",
         BILL,
@@ -180,11 +183,11 @@ def _words(text):
 @pytest.mark.parametrize(
     ("folder", "whole"),
     [
-        ("amazon-call-analytics", lambda own: " ".join(turn["Content"] for turn in own["Transcript"])),
-        ("amazon-transcribe", lambda own: own["results"]["transcripts"][0]["transcript"]),
-        ("deepgram", lambda own: own["results"]["channels"][0]["alternatives"][0]["transcript"]),
-        ("assemblyai", lambda own: own["text"]),
-        ("whisper", lambda own: " ".join(segment["text"] for segment in own["segments"])),
+        ("amazon-call-analytics", lambda each: " ".join(turn["Content"] for turn in each["Transcript"])),
+        ("amazon-transcribe", lambda each: each["results"]["transcripts"][0]["transcript"]),
+        ("deepgram", lambda each: each["results"]["channels"][0]["alternatives"][0]["transcript"]),
+        ("assemblyai", lambda each: each["text"]),
+        ("whisper", lambda each: " ".join(segment["text"] for segment in each["segments"])),
     ],
 )
 def test_real_files_convert_whole(folder, whole):
@@ -193,8 +196,8 @@ def test_real_files_convert_whole(folder, whole):
     for path in paths:
         document, (call,) = json.loads(path.read_bytes()), callgist.read_calls(path)
         order = sorted if "channel_labels" in document.get("results", {}) else list
-        assert order(_words(" ".join(own.text for own in call.utterances))) == order(_words(whole(document))), path
-        assert all(own.start is not None for own in call.utterances)
+        assert order(_words(" ".join(each.text for each in call.utterances))) == order(_words(whole(document))), path
+        assert all(each.start is not None for each in call.utterances)
 
 
 @needs_shared
@@ -202,5 +205,5 @@ def test_real_files_convert_whole(folder, whole):
 def test_every_sample_is_read_and_amazons_issue_is_our_reason():
     calls = callgist.read_calls(SHARED / "samples")
     files = {str(path) for path in (SHARED / "samples").rglob("*") if path.suffix in (".json", ".vtt", ".srt")}
-    assert {own.source for own in calls if own.utterances} >= files
+    assert {each.source for each in calls if each.utterances} >= files
     assert "my card fell into the water" in callgist.summarize(SHARED / "samples/amazon-call-analytics")[0].reason.text

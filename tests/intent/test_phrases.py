@@ -36,8 +36,8 @@ def test_a_priori_finds_what_counting_everything_does(rows, support):
 def test_matching_finds_exactly_the_phrases_that_are_there(rows):
     phrases = sorted(phrases_in([1, 2, 3, 4, 5]))
     found = match(index_phrases(np.array(phrases, np.int32), 8), ragged(rows))
-    for row, own in zip(rows, np.split(found.values, found.offsets[1:-1]), strict=True):
-        assert sorted(phrases[place] for place in own) == sorted(phrases_in(row) & set(phrases))
+    for row, each in zip(rows, np.split(found.values, found.offsets[1:-1]), strict=True):
+        assert sorted(phrases[place] for place in each) == sorted(phrases_in(row) & set(phrases))
 
 
 def test_mining_keeps_what_marks_the_intent_or_one_side_of_it():

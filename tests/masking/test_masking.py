@@ -79,9 +79,9 @@ def test_labels_and_metadata():
     metadata = {"CustomerName": "Ana Ruiz", "phone": "555-0100", "note": "paid by 4111 1111 1111 1111"}
     kept = {"agent": "Tom Hale", "queue": "billing", "ticket": "T-100234", "date": "2026-03-09"}
     turns = [{"speaker": "Tom Hale", "text": "How can I help?"}, {"speaker": "Ana Ruiz", "text": "I need a refund."}]
-    own = callgist.redact({"utterances": turns, "metadata": metadata | kept})
-    assert [said.speaker for said in own.utterances] == ["Agent 1", "Caller 1"]
-    assert own.metadata == {"CustomerName": "[NAME]", "phone": "[PHONE]", "note": "paid by [NUMBER]"} | kept
+    made = callgist.redact({"utterances": turns, "metadata": metadata | kept})
+    assert [said.speaker for said in made.utterances] == ["Agent 1", "Caller 1"]
+    assert made.metadata == {"CustomerName": "[NAME]", "phone": "[PHONE]", "note": "paid by [NUMBER]"} | kept
     changed = callgist.redact(
         {"utterances": turns, "metadata": metadata | kept}, Masking(keep_fields="phone", mask_fields="queue")
     )

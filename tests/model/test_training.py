@@ -42,8 +42,8 @@ def test_training_repeats_exactly(themed_model):
 
 def test_a_model_keeps_no_names_digits_or_rare_words():
     calls = [call(id=str(number), domain="ab"[number % 2]) for number in range(12)]
-    for own in calls:
-        own.marks.personal = None
+    for each in calls:
+        each.marks.personal = None
     calls[0].utterances[0].text += " Zanzibar"
     model = callgist.train(calls, from_scratch=True, topics=4)
     assert "refund" in stored_words(model)
@@ -60,7 +60,7 @@ def test_the_bundled_model_is_small_and_guesses_no_domain():
 
 
 def test_training_says_which_parts_are_whose():
-    notes = repr(callgist.train([msgspec.structs.replace(own, marks=None) for own in themed(12)], topics=4))
+    notes = repr(callgist.train([msgspec.structs.replace(each, marks=None) for each in themed(12)], topics=4))
     assert re.search("Class Speaker HMM: learned from 12 calls in 3 domains; converged", notes)
     assert re.search("Intent CRF.*from the bundled model", notes)
 
@@ -80,14 +80,14 @@ def test_no_calls_and_missing_parts_are_explained():
 
 
 def test_a_teams_own_idea_of_the_reason_is_learned():
-    def house_style(own):
-        turns = [*own.utterances[:30], callgist.Utterance(role="agent", text="I'm logging this under code purple.")]
-        return callgist.Call(id=own.id, utterances=turns + own.utterances[30:], marks=Marks(reason=[30]))
+    def house_style(each):
+        turns = [*each.utterances[:30], callgist.Utterance(role="agent", text="I'm logging this under code purple.")]
+        return callgist.Call(id=each.id, utterances=turns + each.utterances[30:], marks=Marks(reason=[30]))
 
     calls = list(map(house_style, unseen_calls()))
     tuned = callgist.summarize(calls[24:], callgist.train(calls[:24]))
-    assert sum(own.reason.index == 30 for own in tuned) >= 5
-    assert all(own.section("outcome") for own in tuned)
+    assert sum(each.reason.index == 30 for each in tuned) >= 5
+    assert all(each.section("outcome") for each in tuned)
 
 
 def test_inspect_shows_domain_words_and_phrases(themed_model):
@@ -97,13 +97,14 @@ def test_inspect_shows_domain_words_and_phrases(themed_model):
 
 
 def test_tuning_reports_its_choice():
-    calls = [msgspec.structs.replace(own, marks=None) for own in themed(40)]
+    calls = [msgspec.structs.replace(each, marks=None) for each in themed(40)]
     assert "domain accuracy 1.000 on 10 held-out calls" in repr(callgist.train(calls, tune=True, topics=4))
 
 
 def test_ergodic_training_says_when_it_did_not_converge(monkeypatch):
     calls = [msgspec.structs.replace(each, marks=None) for each in themed(30)]
     monkeypatch.setattr(topologies, "_ROUNDS", 1)
+    monkeypatch.setattr(topologies, "_TOLERANCE", -1.0)
     assert "stopped before converging" in repr(callgist.train(calls, from_scratch=True, topics=4, topology="ergodic"))
 
 

@@ -11,7 +11,8 @@ from tests.helpers import EXAMPLES, SHARED, call, needs_shared, timed, write
 
 OPENING = "a How can I help? | c My boiler is broken and I need someone to come out. | a Okay. | "
 RULES = EXAMPLES / "rules.toml"
-CODES = "Our codes\n\ncode;description\nBILL;a wrong charge, or a refund\nDELIV;a parcel is late or lost\nLOGIN;cannot sign in\n"
+CODES = "Our codes\n\ncode;description\nBILL;a wrong charge, or a refund\n"
+CODES += "DELIV;a parcel is late or lost\nLOGIN;cannot sign in\n"
 
 
 @pytest.mark.parametrize(
@@ -152,7 +153,7 @@ def test_the_flat_table_has_a_column_for_everything(cli, tmp_path):
         "closed",
         "resolved",
     )
-    assert (first["flag_legal"], first["check_recording_notice"], first["silence"]) == ("false", "false", "8.0")
+    assert (first["flag_legal"], first["check_recording_notice"], first["silence"]) == ("false", "false", "7.0")
 
 
 def test_the_library_takes_the_options_of_reading(tmp_path):

@@ -31,14 +31,14 @@ def group(calls, **options):
 
 
 def by_theme(grouping):
-    return {(own.id.split("-")[0], own.group) for own in grouping.assignments}
+    return {(each.id.split("-")[0], each.group) for each in grouping.assignments}
 
 
 def test_it_finds_the_groups_and_names_them_in_the_callers_words():
     grouping = group(requests(*THEMES))
     assert len(by_theme(grouping)) == len(grouping.groups) == 3
-    assert all(own.id.split("-")[0] in own.label.lower() for own in grouping.assignments)
-    assert [(own.count, own.share) for own in grouping.groups] == [(4, pytest.approx(1 / 3))] * 3
+    assert all(each.id.split("-")[0] in each.label.lower() for each in grouping.assignments)
+    assert [(each.count, each.share) for each in grouping.groups] == [(4, pytest.approx(1 / 3))] * 3
     assert group(requests(*THEMES)[::-1]).assignments == grouping.assignments[::-1]
     assert len(group(requests(*THEMES), groups=2).groups) == 2
 
@@ -51,7 +51,7 @@ def test_clusters_of_uneven_sizes_are_recovered():
 
 
 def test_identical_calls_one_call_and_none():
-    assert [own.count for own in group(requests("parcel")[:1] * 50).groups] == [50]
+    assert [each.count for each in group(requests("parcel")[:1] * 50).groups] == [50]
     assert group(requests("parcel")[:1]).groups[0].label == "Parcel has not arrived"
     assert group([]).groups == []
     assert group([{"utterances": []}]).assignments[0].group is None
@@ -70,8 +70,8 @@ def test_saved_groups_can_be_renamed_and_merged_and_new_ones_are_offered(tmp_pat
     first.save(path)
     assert group(requests("password", "parcel"), using=path).assignments == first.assignments
     saved = json.loads(path.read_text())
-    for own in saved["groups"]:
-        own["label"] = "Old hat"
+    for each in saved["groups"]:
+        each["label"] = "Old hat"
     path.write_text(json.dumps(saved))
     old, new = group(requests(*THEMES), using=path).groups
     assert (old.label, old.count, old.new) == ("Old hat", 8, False)

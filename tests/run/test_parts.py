@@ -51,7 +51,7 @@ def test_new_and_changed_inputs_are_neither_lost_nor_doubled(cli, tmp_path):
         if ids:
             write(tmp_path / "in" / "new.jsonl", [call(id=id) for id in ids])
         cli("summarize", "in", "-o", "out/")
-    assert sorted(own["id"] for own in rows(parts(tmp_path / "out"))) == sorted(
+    assert sorted(each["id"] for each in rows(parts(tmp_path / "out"))) == sorted(
         [*"abc", *(path.stem for path in EXAMPLES.glob("*-0*"))]
     )
     assert "never mixed" in run("summarize", "in", "-o", "out/", "--no-redact", status=2).stderr

@@ -42,14 +42,14 @@ def test_reading_writing_and_resuming_on_s3(s3):
             s3.upload_file(str(path), "calls", f"in/{path.name}")
         run("summarize", "s3://calls/in/", "-o", "s3://calls/out/")
     keys = [
-        own["Key"]
-        for own in s3.list_objects_v2(Bucket="calls", Prefix="out/")["Contents"]
-        if own["Key"].endswith(".jsonl")
+        each["Key"]
+        for each in s3.list_objects_v2(Bucket="calls", Prefix="out/")["Contents"]
+        if each["Key"].endswith(".jsonl")
     ]
     found = rows("".join(s3.get_object(Bucket="calls", Key=key)["Body"].read().decode() for key in keys))
     local = rows(run("summarize", EXAMPLES, "--format", "jsonl").stdout)
     assert len(keys) == 2
-    assert [own | {"source": None} for own in found] == [own | {"source": None} for own in local]
+    assert [each | {"source": None} for each in found] == [each | {"source": None} for each in local]
 
 
 def test_a_cluster_splits_one_file_and_survives_a_killed_worker(big, tmp_path):

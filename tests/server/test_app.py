@@ -72,12 +72,12 @@ def test_thirty_two_clients_get_the_librarys_results_and_nothing_is_logged():
                 with socket.create_connection((http.base_url.host, http.base_url.port)) as leaving:
                     leaving.sendall(b"POST /v1/summarize HTTP/1.1\r\nHost: x\r\nContent-Length: 999\r\n\r\nAgent: ")
                 answers = list(
-                    pool.map(lambda own: http.post("/v1/summarize", json=msgspec.to_builtins(own)).json(), calls)
+                    pool.map(lambda each: http.post("/v1/summarize", json=msgspec.to_builtins(each)).json(), calls)
                 )
         finally:
             server.terminate()
         assert server.stderr.read() == ""
-    assert answers == [own.to_dict() | {"source": "request"} for own in callgist.summarize(calls)]
+    assert answers == [each.to_dict() | {"source": "request"} for each in callgist.summarize(calls)]
 
 
 def test_an_upload_keeps_its_name():

@@ -100,13 +100,13 @@ def test_a_repeated_line_appears_once():
 @pytest.mark.parametrize("budget", [{"ratio": 0.1}, {"max_lines": 2}, {"max_chars": 90}, {"max_chars": 1}])
 def test_every_method_quotes_exactly_within_its_budget(method, budget):
     calls = unseen_calls()[:4]
-    for own, summary in zip(calls, callgist.summarize(calls, method=method, redact=False, **budget), strict=True):
-        length = sum(len(said.text) for said in own.utterances)
+    for each, summary in zip(calls, callgist.summarize(calls, method=method, redact=False, **budget), strict=True):
+        length = sum(len(said.text) for said in each.utterances)
         assert sum(len(line.text) for line in summary.summary) <= budget.get(
             "max_chars", budget.get("ratio", 1) * length
         )
         assert len(summary.summary) <= budget.get("max_lines", length)
-        assert all(line.text == own.utterances[line.index].text[slice(*line.span)] for line in summary.summary)
+        assert all(line.text == each.utterances[line.index].text[slice(*line.span)] for line in summary.summary)
         assert (places := [(line.index, line.span) for line in summary.summary]) == sorted(places)
 
 
@@ -118,33 +118,33 @@ def test_every_method_quotes_exactly_within_its_budget(method, budget):
     st.sampled_from(["auto", "fast", "cshmm", "intent", "tf", "dd", "lead"]),
 )
 def test_any_text_is_summarised_without_inventing_a_word(turns, method):
-    own = {"utterances": [{"speaker": speaker, "text": text} for speaker, text in turns]}
-    for line in callgist.summarize(own, method=method, redact=False).summary:
+    made = {"utterances": [{"speaker": speaker, "text": text} for speaker, text in turns]}
+    for line in callgist.summarize(made, method=method, redact=False).summary:
         assert line.text == turns[line.index][1][slice(*line.span)]
-    assert callgist.summarize(own, method=method).utterances == len(turns)
+    assert callgist.summarize(made, method=method).utterances == len(turns)
 
 
 @pytest.mark.parametrize("method", ["auto", "fast"])
 def test_a_summary_does_not_depend_on_its_batch(method):
     calls, copies = unseen_calls(), 1 if method == "auto" else 20
-    alone = [callgist.summarize(own, method=method) for own in calls]
+    alone = [callgist.summarize(each, method=method) for each in calls]
     assert callgist.summarize(calls[::-1] * copies, method=method, jobs=2) == alone[::-1] * copies
 
 
 def test_capitals_choose_the_same_lines():
-    own = callgist.read_calls(EXAMPLES / "retail-05.txt")[0]
+    made = callgist.read_calls(EXAMPLES / "retail-05.txt")[0]
     shouted = msgspec.structs.replace(
-        own, utterances=[msgspec.structs.replace(u, text=u.text.upper()) for u in own.utterances]
+        made, utterances=[msgspec.structs.replace(u, text=u.text.upper()) for u in made.utterances]
     )
-    assert texts(callgist.summarize(shouted, redact=False)) == texts(callgist.summarize(own, redact=False)).upper()
+    assert texts(callgist.summarize(shouted, redact=False)) == texts(callgist.summarize(made, redact=False)).upper()
 
 
 def test_roles_are_inferred_from_anonymous_labels():
     right = []
-    for own in unseen_calls():
-        turns = [{"speaker": f"spk_{'cas'.index(said.role[0])}", "text": said.text} for said in own.utterances]
+    for each in unseen_calls():
+        turns = [{"speaker": f"spk_{'cas'.index(said.role[0])}", "text": said.text} for said in each.utterances]
         right += [
-            line.role == own.utterances[line.index].role for line in callgist.summarize({"utterances": turns}).summary
+            line.role == each.utterances[line.index].role for line in callgist.summarize({"utterances": turns}).summary
         ]
     assert np.mean(right) >= 0.97
 
@@ -157,14 +157,16 @@ def test_the_reason_is_found_with_no_labels_or_one_side(keep):
 
 @pytest.mark.parametrize(("method", "pairs"), [("fast", 50_000), ("auto", 2500)])
 def test_a_very_long_call(method, pairs):
-    own = call(OPENING + "c I'd like to cancel my gym membership. | " + "a One moment. | c Okay. | " * pairs + "a Bye.")
-    assert callgist.summarize(own, method=method).reason.index == 2
+    made = call(
+        OPENING + "c I'd like to cancel my gym membership. | " + "a One moment. | c Okay. | " * pairs + "a Bye."
+    )
+    assert callgist.summarize(made, method=method).reason.index == 2
 
 
 def test_the_reported_cases_get_their_reason_and_outcome():
     calls = callgist.read_calls(CASES / "calls.jsonl")
-    for own, summary in zip(calls, callgist.summarize(calls), strict=True):
-        reasons, outcomes = ({at for at, _, _ in own.spans(own.marked(name) or [])} for name in ("reason", "outcome"))
-        assert summary.reason.index in reasons if reasons else summary.reason is None, own.id
-        assert own.id != "second-request" or reasons == {line.index for line in summary.section("reason")}
-        assert not outcomes or outcomes & {line.index for line in summary.section("outcome")}, own.id
+    for each, summary in zip(calls, callgist.summarize(calls), strict=True):
+        reasons, outcomes = ({at for at, _, _ in each.spans(each.marked(name) or [])} for name in ("reason", "outcome"))
+        assert summary.reason.index in reasons if reasons else summary.reason is None, each.id
+        assert each.id != "second-request" or reasons == {line.index for line in summary.section("reason")}
+        assert not outcomes or outcomes & {line.index for line in summary.section("outcome")}, each.id

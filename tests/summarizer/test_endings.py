@@ -66,7 +66,7 @@ def test_reported_faults(id):
 
 def test_a_line_cut_from_a_long_turn_has_its_own_times():
     made = timed(
-        "a How can I help? | c Well, good morning to you. I was charged twice and I want a refund. | a I've refunded it."
+        "a How can I help? | c Well, good morning to you. I was charged twice and I want a refund. | a That's done."
     )
     line = callgist.summarize(made).section("reason")[0]
     assert (line.text[:13], line.start, line.end) == ("I was charged", 5.5, 10.0)

@@ -28,7 +28,7 @@ def test_exact_coverage_is_the_best_of_all_subsets(problem):
     def worth(chosen):
         return weights.clip(0)[holds[list(chosen)].any(axis=0)].sum()
 
-    subsets = [own for size in range(7) for own in combinations(range(6), size) if costs[list(own)].sum() <= budget]
+    subsets = [each for size in range(7) for each in combinations(range(6), size) if costs[list(each)].sum() <= budget]
     chosen = best_cover(*np.nonzero(holds), weights, costs, budget)
     assert costs[chosen].sum() <= budget
     assert worth(chosen) == approx(max(map(worth, subsets)), abs=1e-3)
@@ -47,13 +47,13 @@ def test_lazy_greedy_equals_plain_greedy(problem):
 
 
 def test_lead_starts_after_the_agent_joins():
-    own = call("s Say why you are calling. | c Billing. | a Hello. | c My bill is wrong. | a I see. | c Yes. | a Bye.")
-    assert [line.index for line in callgist.summarize(own, method="lead", max_lines=2).summary] == [3, 4]
+    made = call("s Say why you are calling. | c Billing. | a Hello. | c My bill is wrong. | a I see. | c Yes. | a Bye.")
+    assert [line.index for line in callgist.summarize(made, method="lead", max_lines=2).summary] == [3, 4]
     assert callgist.summarize(call("c One. | c Two."), method="lead").reason.index == 0
 
 
 def test_tf_prefers_what_is_repeated_and_dd_what_is_particular(themed_model):
-    own = themed(4)[3]
-    tf, dd = (callgist.summarize(own, themed_model, method=name, max_lines=1).summary[0].text for name in ("tf", "dd"))
+    made = themed(4)[3]
+    tf, dd = (callgist.summarize(made, themed_model, method=name, max_lines=1).summary[0].text for name in ("tf", "dd"))
     assert "weather" in tf
     assert "valve" in dd

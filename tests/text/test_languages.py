@@ -12,8 +12,8 @@ from tests.helpers import ROOT, SHARED, call, needs_shared
 from training.corpora import written_calls
 
 JAPANESE = written_calls(ROOT / "tests" / "data" / "japanese.txt")
-for own in JAPANESE:
-    own.domain = own.id.split("-")[0]
+for each in JAPANESE:
+    each.domain = each.id.split("-")[0]
 SPANISH = (
     "a Buenos días, gracias por llamar, ¿en qué le puedo ayudar? | c {R Quiero cambiar la fecha de mi %s para el "
     "lunes.} | a Un momento, por favor. | a {O He cambiado la fecha de su %s.} | c Muchas gracias, adiós."
@@ -44,13 +44,13 @@ def test_an_untrained_japanese_summary_has_the_reason_and_no_set_phrases():
     with pytest.warns(CallgistWarning, match="language 'ja'") as told:
         summaries = callgist.summarize(JAPANESE)
     assert len(told) == 1
-    assert [own.reason.index for own in summaries] == [own.marks.reason[0].index for own in JAPANESE]
+    assert [each.reason.index for each in summaries] == [each.marks.reason[0].index for each in JAPANESE]
     assert not re.search("かしこまりました|少々お待ち|ありがとう|お世話", repr(list(summaries)))
 
 
 def test_both_papers_models_learn_japanese():
-    held = [own for own in JAPANESE if own.id[-1] in "67"]
-    model = callgist.train([own for own in JAPANESE if own not in held], topics=6, phrase_support=3)
+    held = [each for each in JAPANESE if each.id[-1] in "67"]
+    model = callgist.train([each for each in JAPANESE if each not in held], topics=6, phrase_support=3)
     scores = callgist.evaluate(held, model).methods
     assert scores["intent"]["reason_top1"].value == scores["auto"]["domain_accuracy"].value == 1
     assert scores["lead"]["reason_top1"].value == 0

@@ -114,8 +114,8 @@ def _steps(examples: list[Example], random: Random) -> list[list[Example]]:
 
 
 def fit(
-    examples_for: Callable[[int], list[Example]], passes: int, seed: int, after_pass: Callable[[CallNetwork, str], None],
-    network: CallNetwork | None = None,
+    examples_for: Callable[[int], list[Example]], passes: int, seed: int,
+    after_pass: Callable[[CallNetwork, str], None], network: CallNetwork | None = None,
 ) -> CallNetwork:  # fmt: skip
     """Train on freshly altered examples in each pass, at a rate that rises and then falls to zero."""
     torch.manual_seed(seed)

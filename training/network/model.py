@@ -90,7 +90,7 @@ class CallReader(nn.Module):
         wider = self.second(torch.cat((self.drop(alone + context), facts, roles.softmax(1)), 1), sizes)
         lines = functional.gelu(self.hidden(self.drop(torch.cat((alone, wider), 1))))
         sections = self.sections(self.drop(lines))
-        parts = [[own] if sizes is None else own.split(sizes) for own in (sections, lines, wider)]
+        parts = [[rows] if sizes is None else rows.split(sizes) for rows in (sections, lines, wider)]
         call = torch.stack(list(map(_gist, *parts)))
         kinds = self.kinds(functional.gelu(words + self.around_word(context).index_select(0, line_of)))
         status, category = self.status(self.drop(call)), self.category(self.drop(call[:, :_STATE]))

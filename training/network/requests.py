@@ -19,8 +19,9 @@ from training.network.layers import WIDTH, Stack
 _LAYERS, _STEPS, _KINDS_A_STEP, _RATE, _SCALE = 6, 420, 40, 4e-5, 16.0
 _NAME_SHARE = 0.6  # of pairs whose second half is the kind's name, as a list of codes gives it
 _OPENINGS = (
-    "hi", "yeah hi", "um", "yes hello", "I'm calling because", "I was just wondering", "so basically", "I need some help,",
-    "I've got a quick question,", "I was hoping you could help me,", "thanks for taking my call", "sorry to bother you but",
+    "hi", "yeah hi", "um", "yes hello", "I'm calling because", "I was just wondering", "so basically",
+    "I need some help,", "I've got a quick question,", "I was hoping you could help me,",
+    "thanks for taking my call", "sorry to bother you but",
 )  # fmt: skip
 _CLOSINGS = ("please", "if that's possible", "can you help with that", "thanks", "and I'm not sure what to do", "today")
 

@@ -19,7 +19,8 @@ from callgist.text.pack import Batch, pack
 
 # A match may lose words, or gain some, up to a share of the phrase's weight. A long content word weighs most.
 _FUNCTION_WEIGHT, _LETTERS_A_UNIT, _MOST_WEIGHT = 0.5, 4, 2.0
-_LOSS_SHARE, _FEWEST_TO_LOSE_ONE = 0.4, 4  # A shorter phrase must be whole.
+_LOSS_SHARE, _SAFE_WEIGHT = 0.46, 1.5  # The share is of what a phrase weighs beyond that, so short ones lose little.
+_FEWEST_TO_LOSE_ONE = 4  # words; a shorter phrase must be whole
 _EXTRA_WORD = 0.45
 _ALIKE, _ALIKE_LETTERS, _ALIKE_COST = 0.65, 5, 0.2  # "reported" for "recorded" costs a fifth of its weight
 _HESITATION = F.LEAD | F.FUNCTION
@@ -70,7 +71,8 @@ def _phrase(text: str, language: str) -> _Phrase:
     keys = [_key(batch.tokens.words[word], batch.word_stems[word]) for word in words[kept]]
     sizes = np.minimum((batch.tokens.end - batch.tokens.start) / _LETTERS_A_UNIT, _MOST_WEIGHT)
     weights = np.where(flags & F.FUNCTION, _FUNCTION_WEIGHT, np.maximum(sizes, _FUNCTION_WEIGHT))[kept]
-    allowance = _LOSS_SHARE * weights.sum() if len(keys) >= _FEWEST_TO_LOSE_ONE else _EXTRA_WORD + 0.01
+    may_lose = _LOSS_SHARE * (weights.sum() - _SAFE_WEIGHT) if len(keys) >= _FEWEST_TO_LOSE_ONE else 0
+    allowance = max(may_lose, _EXTRA_WORD + 0.01)
     return _Phrase(keys, weights, bool((flags & F.NEGATION).any()), allowance)
 
 

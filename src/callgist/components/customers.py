@@ -35,7 +35,7 @@ def customers_by(field: str) -> Customers:
     if not (key := os.environ.get(KEY_VARIABLE, "").strip()):
         raise UsageError(
             f"Telling customers apart needs a secret key in {KEY_VARIABLE}. Make one, once, with "
-            "`python -c 'import secrets; print(secrets.token_hex(32))'`, and keep it: another key gives other pseudonyms."
+            "`python -c 'import secrets; print(secrets.token_hex(32))'`, and keep it: a new key gives new pseudonyms."
         )
     return Customers(field, key.encode())
 

@@ -114,7 +114,8 @@ def _candidates(
     return _Candidates(
         line, chances[line], worth[line], np.lexsort((-worth[line], owners(lines.offsets)[line])),
         np.append(lines.continues[line] & (np.diff(line, prepend=-2) == 1), False), np.diff(extents.offsets),
-        extents.characters, lines.tokens[line], lines.tokens[line + 1], annotated.batch.token_flags, annotated.substance,
+        extents.characters, lines.tokens[line], lines.tokens[line + 1], annotated.batch.token_flags,
+        annotated.substance,
     ), extents  # fmt: skip
 
 

@@ -105,7 +105,10 @@ def find_sources(paths: Iterable[str | os.PathLike[str]]) -> tuple[list[Source],
 
 def _cause(error: Exception) -> str:
     if type(error).__name__.endswith("CredentialsError"):
-        return "cannot be read, since no credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
+        return (
+            "cannot be read, since no credentials were found. "
+            "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE."
+        )
     cause = (
         "there is no such file" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", None) or error
     )
@@ -186,12 +189,12 @@ def opened(source: Source, data: bytes | None = None) -> Iterator[IO[bytes]]:
                 file = sys.stdin.buffer
             elif is_remote(source.location):
                 system, path = filesystem(source.location)
-                file = stack.enter_context(
-                    tempfile.TemporaryFile() if _is_web(path) else system.open(path, "rb", block_size=4 << 20)
-                )
                 if _is_web(path):  # Many servers cannot seek.
+                    file = stack.enter_context(tempfile.TemporaryFile())
                     shutil.copyfileobj(stack.enter_context(system.open(path, "rb", block_size=0)), file)
                     file.seek(0)
+                else:
+                    file = stack.enter_context(system.open(path, "rb", block_size=4 << 20))
             else:
                 file = stack.enter_context(open(source.location, "rb"))
             file = file if hasattr(file, "peek") else BufferedReader(file, 1 << 16)

@@ -49,7 +49,7 @@ def is_anonymous(label: str) -> bool:
 
 
 def unspoken_roles(roles: Iterable[object]) -> set[str]:
-    """Return those of a conversation's roles that mark prompts and tool results. With people alone, "system" is a menu."""
+    """Return a conversation's roles that mark prompts and tool results. With people alone, "system" is a menu."""
     names, given = (
         usual_names()["unspoken"],
         {role: "".join(label_words(role)) for role in roles if isinstance(role, str)},

@@ -22,21 +22,7 @@ _SPREADSHEET_DAY_ZERO = dt.datetime(1899, 12, 30)
 def moment(value: Any, unit: float = 1.0, day_first: bool = False) -> float | dt.datetime | None:
     """Return seconds into a call, or a date and time. `unit` is the length in seconds of a bare number's unit."""
     if isinstance(value, str):
-        value = normalize("NFKC", value).strip().strip("[]()")
-        if _CLOCK.fullmatch(value):
-            return _clock(value)
-        if _GROUPED.fullmatch(value):
-            value = value.replace(re.search(r"\D", value)[0], "")  # type: ignore[index]
-        try:
-            value = float(value.replace(",", "."))
-        except ValueError:
-            if value.lower() in ("", "n/a", "na", "null", "none", "-"):
-                return None
-            if (parts := _DURATION.fullmatch(value)) and all(
-                part.count(".") < 2 and part != "." for part in parts.groups("")
-            ):
-                return sum(float(part or 0) * size for part, size in zip(parts.groups(), (3600, 60, 1), strict=True))
-            return date_of(value, day_first)
+        return _written_moment(normalize("NFKC", value).strip().strip("[]()"), unit, day_first)
     if isinstance(value, dt.timedelta):
         return value.total_seconds()
     if isinstance(value, dt.time):
@@ -46,6 +32,23 @@ def moment(value: Any, unit: float = 1.0, day_first: bool = False) -> float | dt
     if not math.isfinite(number := float(value)):
         return None
     return date_of(number) if number >= _EPOCH else round(number * unit, 6)
+
+
+def _written_moment(text: str, unit: float, day_first: bool) -> float | dt.datetime | None:
+    if _CLOCK.fullmatch(text):
+        return _clock(text)
+    if text.lower() in ("", "n/a", "na", "null", "none", "-"):
+        return None
+    if _GROUPED.fullmatch(text):
+        text = text.replace(re.search(r"\D", text)[0], "")  # type: ignore[index]
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        parts = _DURATION.fullmatch(text)
+        if parts and all(part.count(".") < 2 and part != "." for part in parts.groups("")):
+            return sum(float(part or 0) * size for part, size in zip(parts.groups(), (3600, 60, 1), strict=True))
+        return date_of(text, day_first)
+    return moment(number, unit)
 
 
 def _clock(text: str) -> float:

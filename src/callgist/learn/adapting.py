@@ -61,10 +61,11 @@ def _fit_sections(
     for held in np.unique(fold) if len(set(fold)) > 1 else ():
         (on_lines, on_grams), out = heads(np.flatnonzero(fold != held)), fold[owners(offsets)] == held
         held_out[out] += linear(states[out], on_lines) + sum_rows(on_grams, *grams)[out]
-    losses = np.array([
-        [line_loss(values[:, [head]], known[:, [head]], offsets, RANKING)(logits[:, [head]])[0] for head in range(SCORED)]
-        for logits in (held_out, before)
-    ])  # fmt: skip
+
+    def loss_of(logits: Floats, head: int) -> float:
+        return line_loss(values[:, [head]], known[:, [head]], offsets, RANKING)(logits[:, [head]])[0]
+
+    losses = np.array([[loss_of(logits, head) for head in range(SCORED)] for logits in (held_out, before)])
     helps = (losses[0] < losses[1]) | (np.arange(SCORED) == PICKED) & (targets.picks > 0)
     on_lines, on_grams = heads(np.arange(len(fold)))
     return (

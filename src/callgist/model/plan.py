@@ -41,7 +41,8 @@ class Plan:
         """Return the plan with another method or budget."""
         if not allows(self.model, settings.method):
             raise ModelError(
-                f"This model cannot run {settings.method}. Train it on {_NEEDS[settings.method][1]}, or choose another method."
+                f"This model cannot run {settings.method}. Train it on {_NEEDS[settings.method][1]}, "
+                "or choose another method."
             )
         return replace(self, settings=settings)
 

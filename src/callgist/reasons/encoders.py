@@ -106,7 +106,7 @@ class Blend:
 
 
 def load_encoder(choice: str | None = None, saved: str = "") -> TextEncoder:
-    """Return "builtin" or the model in a folder. By default, that which `saved` groups name, or else the packaged one."""
+    """Return "builtin" or the model in a folder. By default, that of the `saved` groups, or the packaged one."""
     if choice == "builtin" or choice is None and saved == BuiltinEncoder.name:
         return BuiltinEncoder()
     if choice is None:

@@ -54,7 +54,7 @@ class _Cluster:
         try:
             while not future.done():
                 with suppress(TimeoutError):
-                    distributed.wait(future, timeout=_POLL)
+                    future.exception(timeout=_POLL)
                 self.check_workers("has lost its last worker")
             return future.result()
         except distributed.KilledWorker as error:

@@ -158,8 +158,10 @@ def _identity(job: Job, format: Format) -> Run:
         [settings, masking, reading.columns, reading.roles, reading.date_order], order="sorted"
     )
     return Run(
-        version=VERSION, command=job.work, format=format, model=plan.trained.name if plan and plan.trained else _BUNDLED,
-        options=hashlib.sha256(options).hexdigest(), key=plan.customers.pseudonym("callgist") if plan and plan.customers else None,
+        version=VERSION, command=job.work, format=format,
+        model=plan.trained.name if plan and plan.trained else _BUNDLED,
+        options=hashlib.sha256(options).hexdigest(),
+        key=plan.customers.pseudonym("callgist") if plan and plan.customers else None,
     )  # fmt: skip
 
 

@@ -16,7 +16,8 @@ from callgist.run.store import Store, record_name
 from callgist.schema.summaries import Summary, flattened, metadata_column
 from callgist.settings import Summarizing
 
-RELEASED_MODEL = "230d9bc799e61039cc0e3047221c7bfa149a4eddeaa6050544aabf8984950b9b"  # the checksum of the model that was bundled with version 1
+# The checksum of the model that was bundled with version 1.
+RELEASED_MODEL = "230d9bc799e61039cc0e3047221c7bfa149a4eddeaa6050544aabf8984950b9b"
 _TITLE = re.compile(rb"(.*?)  \(")
 
 

@@ -82,7 +82,8 @@ class Store(NamedTuple):
             return msgspec.json.decode(data, type=kind)
         except (msgspec.DecodeError, ValueError, KeyError) as error:
             raise CallgistError(
-                f"{self.folder}/{file} is damaged. Restore it, or delete it to have its calls done again from their inputs."
+                f"{self.folder}/{file} is damaged. "
+                "Restore it, or delete it to have its calls done again from their inputs."
             ) from error
 
     def write_record(self, name: str, record: object, columns: Columns) -> None:

@@ -32,7 +32,7 @@ def language_code(stated: str | None) -> str | None:
 
 
 def plainly_packed_language(token_flags: Ints, offsets: Ints) -> Bools:
-    """Whether each call is so full of the function words of the language it was packed as, that nothing need be asked."""
+    """Whether each call has so many function words of the language it was packed as, that nothing need be asked."""
     function_words = row_totals(token_flags & F.FUNCTION != 0, offsets)
     return function_words >= np.maximum(_PLAIN_SHARE * np.diff(offsets), _PLAIN_WORDS)
 

@@ -1,4 +1,4 @@
-"""What the masking rules and the tagger know about each token: its language, its neighbours, and what was just asked."""
+"""What the masking rules and the tagger know about each token: its language, its case, and what was just asked."""
 
 from typing import NamedTuple
 
@@ -40,10 +40,10 @@ def context_of(batch: Batch, words: Words) -> Context:
     flags = words.english.take(tokens.word)
     foreign = _foreign(words.leaning.take(tokens.word), flags, tokens.offsets) | (batch.language == "ja")
     flags[foreign] = words.foreign[tokens.word[foreign]]
+    asked = _questions(flags, tokens.offsets, batch.speaker, batch.role, batch.offsets)
     return Context(
         flags, tokens.shape, _cases(tokens.shape, batch.call_tokens), foreign, tokens.start, tokens.end,
-        code_points(batch.text), tokens.offsets, _questions(flags, tokens.offsets, batch.speaker, batch.role, batch.offsets),
-        batch.speaker, batch.offsets,
+        code_points(batch.text), tokens.offsets, asked, batch.speaker, batch.offsets,
     )  # fmt: skip
 
 

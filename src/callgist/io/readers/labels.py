@@ -32,7 +32,7 @@ def is_heading(label: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_name(label: str) -> bool:
-    """Whether a label is written as names are: "Dr. Bob Ray", "Bob van Dijk", "Lee, Ann", a phone number or an email."""
+    """Whether a label is written as names are: "Dr. Bob Ray", "Bob van Dijk", "Lee, Ann", a number or an email."""
     words = _ASIDE.sub("", label).replace("iPhone", "Phone").replace("iPad", "Pad").split() or [label]
     inner = all(not word[0].islower() or len(word) <= _LONGEST_PARTICLE for word in words[1:-1])
     sentence = any(word.endswith(".") and len(word) > 5 for word in words)

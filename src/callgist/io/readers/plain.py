@@ -30,7 +30,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")  # in a transcript that was captured
 _RULE = re.compile(r"[-=_*#~ ]{3,}")
 _RULE_LINE = re.compile(r"^(?:[-=_*#~]{3,}[ \r]*$|\f)", re.MULTILINE)
 _CALL_HEADING = re.compile(
-    r"^[-=#*\[ ]*(?:call|conversation|contact|ticket|transcript)[ _]?(?:(?:id|no|number|ref) ?[:#] ?\S+|#?\d[\w-]*:?)[-=#*\] \r]*$",
+    r"^[-=#*\[ ]*(?:call|conversation|contact|ticket|transcript)[ _]?"
+    r"(?:(?:id|no|number|ref) ?[:#] ?\S+|#?\d[\w-]*:?)[-=#*\] \r]*$",
     re.MULTILINE | re.IGNORECASE,
 )
 _ENDS = tuple('.?!。？！"”)…')

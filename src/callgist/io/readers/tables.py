@@ -55,7 +55,7 @@ def cell_text(value: Any) -> str:
 def find_header(rows: Sequence[Row], field: str, named: dict[str, str]) -> int | None:
     """Return the place of the row that names `field` and the most other fields."""
     found = [find_columns(cells, named) if max(map(len, map(str, cells)), default=0) < 200 else {} for _, cells in rows]
-    sizes = [len(own) if field in own else 0 for own in found]
+    sizes = [len(columns) if field in columns else 0 for columns in found]
     return sizes.index(max(sizes)) if any(sizes) else None
 
 
@@ -234,7 +234,8 @@ def _settle_columns(table: Table, sample: list[Row], whole_calls: bool) -> None:
             for p, heading in enumerate(table.headings)
             if p not in at.values() and _LIKE_AN_ID.fullmatch(simplified(heading))
         )
-        at.update({"id": place for place in islice(filter(names_calls, free), 1)})
+        if (place := next(filter(names_calls, free), None)) is not None:
+            at["id"] = place
 
 
 def _groups(table: Table, sample: list[Row], whole_calls: bool) -> Iterator[tuple[object, list[Row]]]:

@@ -5,7 +5,7 @@ frequency in a set is the number of the set's utterances that hold it.
 """
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def _fill(keys: Ints, values: Ints, new_keys: Ints, new_values: Ints) -> None:
 
 @inner
 def _add_triples(
-    word: int, partners: Ints, pairs: Ints, triple_keys: Ints, triples: Ints, hits: Ints, count: int
+    word: Any, partners: Ints, pairs: Ints, triple_keys: Ints, triples: Ints, hits: Ints, count: int
 ) -> int:
     """Add to `hits` the phrases that a word makes with two of its partners, and return their new count."""
     for second in range(len(partners)):
