@@ -13,10 +13,10 @@ from callgist.components.requests import TYPICAL, Request, core, request_vectors
 from callgist.components.scorers.large import linear
 from callgist.network.requests import encode_requests
 
-# Fitted on dstc11-insurance, with a share of its codes left off the list. A pair is for descriptions, and for examples.
-SHARPNESS, FITS = (16.0, 16.0), (0.2, 0.3)  # the weight of a similarity, and the one at which "none" is as likely
+# Chosen on dstc11-insurance, with a share of its codes left off the list. A pair is for descriptions, and for examples.
+SHARPNESS, FITS = (13.0, 15.5), (0.25, 0.36)  # the weight of a similarity, and the one at which "none" is as likely
 NEAREST_SHARE = 0.25  # of a code's similarity that comes from its nearest text, and not from their mean
-CENTRING = 0.5  # how much of what all requests share is taken out of each
+CENTRING = 0.8  # how much of what all requests share is taken out of each
 
 
 class Coder(Protocol):

@@ -12,7 +12,7 @@ _SMALL, _ABSORBS = 0.2, 0.15  # a cluster under this share of a typical one join
 _NEVER_SMALL = 0.01  # of all requests
 _POINTS_A_NEIGHBOUR = 70
 _TYPICAL_WEIGHT = 100  # requests
-_ALIKE = 0.75  # Centroids this similar are one reason in two wordings.
+_ALIKE = 0.65  # Centroids this similar are one reason in two wordings. Chosen on dstc11-insurance.
 
 
 def centre_of(vectors: Floats, typical: Floats) -> Floats:

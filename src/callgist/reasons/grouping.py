@@ -19,7 +19,8 @@ from callgist.reasons.results import Assignment, Group, Grouping
 from callgist.reasons.saved import VERSION, SavedGroup, SavedGroups, load_groups, to_bytes, to_vector
 
 SAMPLE = 5000  # distinct requests that are clustered; the others join the nearest cluster
-REACH = 0.3  # A request that is less similar than this to every group fits none.
+REACH = 0.4  # A request that is less similar than this to every group fits none.
+LABEL_PULL = 0.5  # A group's centre moves towards its label, so that it holds the calls of which that is true.
 _FEWEST, _FEWEST_AMONG = 3, 100  # Among so many requests, fewer than so many are not a group.
 _EXAMPLES, _LABELLED_FROM = 3, 80
 _NO_GROUP = -1
@@ -78,6 +79,9 @@ class Grouper:
         if not len(rest := np.flatnonzero(member == _NO_GROUP)):
             return
         centroids = find_centroids(vectors[rest[:SAMPLE]], self.wanted)
+        labels = self._labels([distinct.requests[at].text for at in rest], vectors[rest], centroids, saved)
+        if self.wanted is None:
+            centroids = unit(centroids + LABEL_PULL * self._encode([ranked[0] for ranked in labels], saved))
         cluster, similarity[rest] = nearest(vectors[rest], centroids)
         fits = (similarity[rest] >= REACH) | (self.wanted is not None)
         sizes = np.bincount(cluster[fits], distinct.counts[rest[fits]], len(centroids))
@@ -86,20 +90,24 @@ class Grouper:
             members = rest[fits & (cluster == place)]
             member[members] = len(saved.groups)
             number = 1 + max((group.group for group in saved.groups), default=0)
-            label = self._label(
-                [distinct.requests[at].text for at in members[:_LABELLED_FROM]],
-                vectors[members[:_LABELLED_FROM]],
-                saved,
-                number,
-            )
+            label = self._free_label(labels[place], saved, number)
             reach = min(REACH, float(similarity[members].min()) - 0.01)
             saved.groups.append(SavedGroup(number, label, [], round(reach, 3), to_bytes(centroids[place])))
 
-    def _label(self, texts: list[str], vectors: Floats, saved: SavedGroups, number: int) -> str:
+    def _encode(self, labels: list[str], saved: SavedGroups) -> Floats:
+        return unit(self.encoder.encode(labels) - to_vector(saved.centre))
+
+    def _labels(self, texts: list[str], vectors: Floats, centroids: Floats, saved: SavedGroups) -> list[list[str]]:
+        """Return each cluster's labels, truest first."""
+        cluster, labels = nearest(vectors, centroids)[0], []
+        for place, centroid in enumerate(centroids):
+            members = np.flatnonzero(cluster == place)[:_LABELLED_FROM].tolist() or [np.argmax(vectors @ centroid)]
+            said = [texts[at] for at in members]
+            labels.append(ranked_labels(said, vectors[members], lambda phrases: self._encode(phrases, saved)))
+        return labels
+
+    def _free_label(self, ranked: list[str], saved: SavedGroups, number: int) -> str:
         """Return the best label that is free. New groups that share their very best one are one reason, and merge."""
-        ranked = ranked_labels(
-            texts, vectors, lambda labels: unit(self.encoder.encode(labels) - to_vector(saved.centre))
-        )
         exact = self.wanted is not None
         taken = {_plain(group.label) for group in (saved.groups if exact else self.known.groups if self.known else ())}
         return next((label for label in ranked if _plain(label) not in taken), f"{ranked[0]} ({number})")

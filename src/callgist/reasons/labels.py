@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,16 +15,17 @@ from callgist.text.pack import Batch, pack
 
 _CLAUSES = re.compile(r"[.?!,;]\s+|[。、？！]|\s(?:but|because|(?:and|so)(?= (?:i|we|it|they|you|now)\b))\s", re.I)
 _MOST_WORDS, _MOST_CHARACTERS, _CANDIDATES = 5, 72, 60
+_FEWEST_USERS = 2  # A word that one member alone uses is true of no group, and is often misheard.
 # What a label's mean similarity to its members is raised by: the share that use its rarest word, and its being a
 # phrase that several say or that is a whole clause. Each word costs, and a lone word says too little.
 SUPPORT, FLUENT, WORD_COST, LONE_WORD = 0.45, 0.05, 0.004, 0.14
 
 
-def _phrases(batch: Batch) -> Iterator[tuple[int, str, frozenset[int], bool]]:
+def _phrases(batch: Batch, loose_ends: frozenset[str]) -> Iterator[tuple[int, str, frozenset[int], bool]]:
     """Yield each run of words that could stand alone: its clause, text and stems, and whether it ends the clause."""
     tokens, flags = batch.tokens, batch.token_flags
     stems, words = batch.stem[tokens.word].tolist(), [tokens.words[word] for word in tokens.word]
-    loose = np.array([word in LOOSE_ENDS for word in words], bool)
+    loose = np.array([word in loose_ends for word in words], bool)
     content = ((flags & (F.FUNCTION | F.FILLER | F.NUMERIC) == 0) & ~loose).tolist()
     negated, unfit = (flags & F.NEGATION > 0).tolist(), (flags & F.DIGITS > 0).tolist()
     for clause, (first, stop) in enumerate(zip(tokens.offsets[:-1].tolist(), tokens.offsets[1:].tolist(), strict=True)):
@@ -41,25 +43,37 @@ def ranked_labels(texts: Sequence[str], vectors: Floats, encode: Callable[[list[
     """Return phrases of a group's requests, truest first. `encode` gives vectors that compare with the requests'."""
     clauses = [(member, unframed(clause)) for member, text in enumerate(texts) for clause in _CLAUSES.split(text)]
     batch = pack([Call(utterances=[Utterance(text=clause) for _, clause in clauses])])
+    speakers = [member for member, _ in clauses]
+    # Callers who share no word of substance may still all want "someone to come".
+    telling, loose = (partial(_candidates, batch, speakers, ends) for ends in (LOOSE_ENDS, frozenset[str]()))
+    worth = telling(_FEWEST_USERS) or loose(_FEWEST_USERS + 1) or telling(1)
+    if not (labels := list(worth)):
+        return [texts[0][:_MOST_CHARACTERS]]
+    scores = encode(labels) @ vectors.mean(axis=0) + list(worth.values())
+    return [labels[at][0].upper() + labels[at][1:] for at in np.argsort(-scores, kind="stable")]
+
+
+def _candidates(batch: Batch, members: list[int], loose_ends: frozenset[str], fewest_users: int) -> dict[str, float]:
+    """Return the likeliest phrases with their worth. `members` says whose each clause is."""
     users: defaultdict[int, set[int]] = defaultdict(set)
     sayers: defaultdict[str, set[int]] = defaultdict(set)
-    stems, whole = dict[str, frozenset[int]](), set[str]()
-    for clause, phrase, held, ends in _phrases(batch):
+    stems, whole, count = dict[str, frozenset[int]](), set[str](), len(set(members))
+    for clause, phrase, held, ends in _phrases(batch, loose_ends):
         stems[phrase] = held
-        sayers[phrase].add(clauses[clause][0])
+        sayers[phrase].add(members[clause])
         whole.update([phrase] * ends)
         for stem in held:
-            users[stem].add(clauses[clause][0])
+            users[stem].add(members[clause])
+
+    def uses(phrase: str) -> list[int]:
+        return [len(users[stem]) for stem in stems[phrase]]
 
     def worth(phrase: str) -> float:
-        shares, words = [len(users[stem]) / len(texts) for stem in stems[phrase]], len(phrase.split())
         fluency = min(len(sayers[phrase]) - 1, 2) / 2 + (phrase in whole)
-        return SUPPORT * min(shares) + FLUENT * fluency - WORD_COST * words - LONE_WORD * (len(shares) == 1)
+        cost = WORD_COST * len(phrase.split()) + LONE_WORD * (len(stems[phrase]) == 1)
+        return SUPPORT * min(uses(phrase)) / count + FLUENT * fluency - cost
 
+    usable = [phrase for phrase in stems if len(phrase) <= _MOST_CHARACTERS and min(uses(phrase)) >= fewest_users]
     # A word that few members use may be swapped for another, so the mean share picks the candidates.
-    labels = sorted(stems, key=lambda p: (-worth(p) - np.mean([len(users[s]) for s in stems[p]]) / len(texts), p))
-    labels = [label for label in labels if len(label) <= _MOST_CHARACTERS][:_CANDIDATES]
-    if not labels:
-        return [texts[0][:_MOST_CHARACTERS]]
-    scores = encode(labels) @ vectors.mean(axis=0) + list(map(worth, labels))
-    return [labels[at][0].upper() + labels[at][1:] for at in np.argsort(-scores, kind="stable")]
+    usable.sort(key=lambda phrase: (-worth(phrase) - np.mean(uses(phrase)) / count, phrase))
+    return {phrase: worth(phrase) for phrase in usable[:_CANDIDATES]}
