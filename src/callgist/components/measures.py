@@ -1,5 +1,7 @@
 """Measures who talked for how long, the silences, and the interruptions."""
 
+from itertools import chain
+
 import numpy as np
 
 from callgist.annotated import Annotated
@@ -52,15 +54,11 @@ def _turns(call: Call, role: Ints) -> Floats:
 
 def _stretches(call: Call, turns: Floats) -> Floats:
     """Return a row for each timed word, or for each utterance that has none, in the order spoken."""
-    roles = turns[:, _ROLE].tolist()
-    words = [
-        (word.start, word.end, role, 1)
-        for said, role in zip(call.utterances, roles, strict=True)
-        for word in said.words or ()
-    ]
-    if words:
-        whole = [not said.words or said.words[0].start is None for said in call.utterances]
-        turns = np.vstack((turns[whole], np.array(words, float)))
+    timed = [said.words or () for said in call.utterances]
+    if words := list(chain.from_iterable(timed)):
+        times = (np.array(values, float) for values in ([word.start for word in words], [word.end for word in words]))
+        rows = np.column_stack((*times, turns[:, _ROLE].repeat(list(map(len, timed))), np.ones(len(words))))
+        turns = np.vstack((turns[[not some or some[0].start is None for some in timed]], rows))
     return _in_order(turns)
 
 

@@ -31,13 +31,14 @@ _STARTS: dict[Format, re.Pattern[bytes]] = {
     "csv": re.compile(b'"?' + b'"?[,;\t]"?'.join(name.encode() for name in _HEADINGS)),
     "text": re.compile(rb"[^\n]+  \((?:[\d:]+, )?\d+ utterances?[^\n]*\)\r?\n  (?:No reason|[A-Z][a-z-]+  )"),
 }
+_HOLDS = {"jsonl": b'"reason_ranking"', "csv": b"", "text": b" utterance"}  # far quicker to look for
 _SUMMARY = msgspec.json.Decoder(Summary)
 
 
 def format_of_summaries(head: bytes) -> Format | None:
     """Return the format of the summaries that a text file starts with, if it does."""
     head = head[:HEAD_BYTES].removeprefix("\ufeff".encode())
-    return next((format for format, start in _STARTS.items() if start.match(head)), None)
+    return next((name for name, start in _STARTS.items() if _HOLDS[name] in head and start.match(head)), None)
 
 
 def are_summary_columns(headings: list[str]) -> bool:

@@ -146,17 +146,14 @@ def _seconds(value: Any, unit: float) -> float | None:
 
 def seconds_of(values: list[Any], unit: float) -> list[Any]:
     """Return times as seconds: into the call, or since 1970."""
+    in_seconds = bool(values) and isinstance(values[-1], str) and values[-1].endswith("s")
     try:
-        if unit == 1:
-            return [None if value is None else float(value) for value in values]
-        per_second = round(1 / unit)
-        return [None if value is None else float(value) / per_second for value in values]
-    except (ValueError, TypeError):
-        pass
-    try:
-        return [None if value is None else float(value.removesuffix("s")) for value in values]
-    except (ValueError, AttributeError):
+        plain = [value and value.removesuffix("s") for value in values] if in_seconds else values
+        numbers = msgspec.convert(plain, list[float | None], strict=False)
+    except (msgspec.ValidationError, AttributeError):
         return [_seconds(value, unit) for value in values]
+    per_second = 1 if in_seconds else round(1 / unit)
+    return numbers if per_second == 1 else [number and number / per_second for number in numbers]
 
 
 def times_of(items: list[Any], paths: Paths, unit: float) -> tuple[list[Any], list[Any]]:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, count, pairwise
 from statistics import median
 from typing import Any
 
@@ -44,38 +44,37 @@ def join(parts: Iterable[str]) -> str:
 
 def whole_words(words: Sequence[Word], speakers: Sequence[Any]) -> tuple[list[Word], list[Any]]:
     """Return words and their speakers with no blanks, and with punctuation joined to the word before it."""
-    kept: list[Word] = []
-    voices = []
-    for word, speaker in zip(words, speakers, strict=True):
+    kept, last = [True] * len(words), -1
+    # A call has thousands of words, so only those that may need it are looked at.
+    for place in [at for at, word in enumerate(words) if not word.text.isalnum()]:
+        word, last = words[place], place - 1 if place and kept[place - 1] else last
         word.text = word.text.strip()
-        if word.text.strip(_PUNCTUATION) or word.text and not kept:
-            kept.append(word)
-            voices.append(speaker)
-        elif kept:
-            kept[-1].text += word.text
-    return kept, voices
+        kept[place] = bool(word.text.strip(_PUNCTUATION) or word.text and last < 0)
+        if not kept[place] and last >= 0:
+            words[last].text += word.text
+    return list(compress(words, kept)), list(compress(speakers, kept))
 
 
 def from_words(words: Sequence[Word], speakers: Sequence[str | None]) -> list[Utterance]:
     """Group words into utterances, which end at a change of speaker, a pause or a full stop."""
     words, speakers = whole_words(words, speakers)
-    firsts, speaker, last = [0] * bool(words), speakers[0] if words else None, None
-    for place, (word, voice) in enumerate(zip(words, speakers, strict=True)):
-        if last is not None and (
-            (voice != speaker and voice is not None)
-            or (last.end is not None and word.start is not None and word.start - last.end >= PAUSE)
-            or (last.text[-1] in _STOPS and _SENTENCE_END.search(last.text[-6:]))
-        ):
-            firsts.append(place)
-            speaker = voice or speaker
-        last = word
-    return [of_words(words[first:stop], speakers[first]) for first, stop in pairwise([*firsts, len(words)])]
+    voices = list(accumulate(speakers, lambda last, voice: voice or last)) if None in speakers else speakers
+    firsts = [0] * bool(words) + [
+        place
+        for place, last, word, before, voice in zip(count(1), words, words[1:], voices, voices[1:], strict=False)
+        if voice != before
+        or (last.end is not None and word.start is not None and word.start - last.end >= PAUSE)
+        or (last.text[-1] in _STOPS and _SENTENCE_END.match(last.text, len(last.text) - 1))
+    ]
+    return [of_words(words[first:stop], voices[first]) for first, stop in pairwise([*firsts, len(words)])]
 
 
 def of_words(words: list[Word], speaker: str | None) -> Utterance:
     """Return the utterance that some words make."""
-    start = next((word.start for word in words if word.start is not None), None)
-    end = next((word.end for word in reversed(words) if word.end is not None), None)
+    start, end = words[0].start, words[-1].end
+    if start is None or end is None:
+        start = next((word.start for word in words if word.start is not None), None)
+        end = next((word.end for word in reversed(words) if word.end is not None), None)
     text = join([word.text for word in words])
     return Utterance(speaker=speaker, text=text, start=start, end=end, words=None if start is None else words)
 
