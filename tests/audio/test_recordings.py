@@ -3,8 +3,10 @@ import io
 import json
 import os
 import shutil
+import struct
 import wave
 from pathlib import Path
+from types import SimpleNamespace as Fake
 
 import av
 import numpy as np
@@ -14,7 +16,7 @@ import callgist
 from callgist.audio import transcription
 from callgist.audio.channels import distinct_channels, without_echoes
 from callgist.audio.decoding import RATE, blocks
-from callgist.audio.recognition import Stretch, stretches_of, windows_of
+from callgist.audio.recognition import Stretch, recognise, stretches_of, windows_of
 from callgist.schema.calls import Word
 from tests.helpers import ROOT, rows, texts
 
@@ -44,12 +46,12 @@ def heard(monkeypatch):
     """Stands in for the speech model: each stretch of speech is one word. Returns the calls that were made to it."""
     made = []
 
-    def recognise(_, stretches, __):
+    def hear(_, stretches, __):
         made.append(stretches)
         return [[Word("hello", s.start, s.start + s.seconds)] for s in stretches]
 
     monkeypatch.setattr(transcription, "recogniser", lambda *_: None)
-    monkeypatch.setattr(transcription, "recognise", recognise)
+    monkeypatch.setattr(transcription, "recognise", hear)
     return made
 
 
@@ -68,6 +70,20 @@ def test_what_phone_systems_write_is_decoded(container, codec, rate):
     tone = 0.5 * np.sin(np.arange(2 * RATE) * 2 * np.pi * 440 / RATE)
     left, right = samples_of(encoded(np.stack((tone, 0 * tone)), container, codec, rate))
     assert np.argmax(abs(np.fft.rfft(left[RATE // 2 :][:RATE]))) == 440 and abs(right).max() < 0.05
+
+
+def test_gsm_in_a_wav_file_is_decoded():
+    layout, sound = struct.pack("<HHIIHHHH", 0x31, 1, 8000, 1625, 65, 0, 2, 320), bytes(65 * 50)  # 40 ms a frame
+    body = b"WAVEfmt %b%bdata%b%b" % (struct.pack("<I", len(layout)), layout, struct.pack("<I", len(sound)), sound)
+    assert samples_of(b"RIFF" + struct.pack("<I", len(body)) + body).shape == (1, 2 * RATE)
+
+
+def test_a_word_timed_at_the_end_of_the_stretch_before_goes_back_to_its_own():
+    timed = [(" Hello?", 0.1, 0.6), (" Of", 0.8, 1.0), (" course.", 1.5, 2.0)]
+    segment = Fake(no_speech_prob=0, words=[Fake(word=text, start=start, end=end) for text, start, end in timed])
+    model = Fake(transcribe=lambda *_, **__: ([segment], None), model=Fake(model=Fake(is_multilingual=False)))
+    first, second = recognise(model, [Stretch(0, start, np.zeros(RATE, np.float32)) for start in (0, 40)], None)
+    assert first == [Word("Hello?", 0.1, 0.6)] and second == [Word("Of", 40, 40.2), Word("course.", 40.2, 40.7)]
 
 
 def test_identical_and_silent_channels_are_not_speakers():

@@ -25,6 +25,7 @@ _VOICE = {
     "max_speech_duration_s": 28,
 }
 _WINDOWS_AT_ONCE = 4
+_STOPS = (".", "?", "!")
 _NO_SPEECH, _GUESSED = 0.6, -1.0  # a window's probability of holding no speech, and its mean log probability
 # What Whisper learned from the ends of videos, and says when it hears music.
 _INVENTED = re.compile(
@@ -127,7 +128,16 @@ def recognise(model: Any, stretches: Sequence[Stretch], vocabulary: str | None) 
                 stretch.start + min(max(time - starts[place], 0), stretch.seconds) for time in (word.start, word.end)
             )
             words[place].append(Word(word.word.strip(), *(round(float(time), 2) for time in times)))
+    _return_strays(words, stretches)
     return [[] if _INVENTED.match(" ".join(word.text for word in said)) else said for said in words]
+
+
+def _return_strays(words: list[list[Word]], stretches: Sequence[Stretch]) -> None:
+    """Give back to a stretch its opening word, where Whisper timed that at the end of the stretch before."""
+    for (said, following), stretch in zip(pairwise(words), stretches[1:], strict=True):
+        opens = len(said) > 1 and said[-2].text.endswith(_STOPS) and said[-1].text[-1:].isalnum()
+        if opens and following and following[0].text[:1].islower():
+            following.insert(0, Word(said.pop().text, round(stretch.start, 2), following[0].start))
 
 
 def _whole(words: list[Any]) -> list[Any]:

@@ -14,7 +14,7 @@ from callgist.components.scorers.large import linear
 from callgist.network.requests import encode_requests
 
 # Chosen on dstc11-insurance, with a share of its codes left off the list. A pair is for descriptions, and for examples.
-SHARPNESS, FITS = (13.0, 15.5), (0.25, 0.36)  # the weight of a similarity, and the one at which "none" is as likely
+SHARPNESS, FITS = (13.0, 15.5), (0.17, 0.32)  # the weight of a similarity, and the one at which "none" is as likely
 NEAREST_SHARE = 0.25  # of a code's similarity that comes from its nearest text, and not from their mean
 CENTRING = 0.8  # how much of what all requests share is taken out of each
 

@@ -90,7 +90,7 @@ def sheets(data: bytes) -> list[Iterable[Row]]:
             limits.check_file(sum(entry.file_size for entry in entries))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         return [
-            list(enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), 1))
+            list(enumerate(book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False), 1))
             for name in book.sheet_names
         ]
     except (InputError, KeyboardInterrupt):
