@@ -10,10 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 import callgist
 from tests.helpers import EXAMPLES, REFUND, call, rows, run, write
 
-pytestmark = [
-    pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed"),
-    pytest.mark.filterwarnings("ignore::callgist.CallgistWarning"),
-]
+pytestmark = pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
 HOSTILE = "</script><img src=x onerror=alert(1)> $style"
 PASSWORD = "a How can I help? | c I forgot my password and I need to reset it. | a I've sent you a reset link."
 ASIDE = "c I can’t see the supervisor’s note about refunds."
@@ -55,15 +52,25 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
+def browser(request):
+    if not (program := shutil.which(request.param)):
+        pytest.skip(f"{request.param} is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        if request.param == "chromium":
+            yield playwright.chromium.launch(executable_path=program)
+        else:  # Firefox as Mozilla builds it, driven through WebDriver BiDi.
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+
+
+def is_chromium(browser):
+    return browser.browser_type.name == "chromium"
 
 
 @pytest.fixture
 def page(browser, folder):
-    context, trouble = browser.new_context(permissions=["clipboard-read", "clipboard-write"]), []
+    clipboard = ["clipboard-read", "clipboard-write"] if is_chromium(browser) else None
+    context, trouble = browser.new_context(permissions=clipboard), []
     page = context.new_page()
     page.set_default_timeout(10_000)
     page.on("pageerror", lambda error: trouble.append(error))
@@ -98,6 +105,11 @@ def press(page, *keys):
 
 
 def downloaded(page, selector):
+    if not is_chromium(page.context.browser):  # Firefox tells its driver of no download, so read what it is handed.
+        page.evaluate("() => { URL.createObjectURL = blob => (window.handed = blob, 'blob:kept'); }")
+        page.evaluate("() => { HTMLAnchorElement.prototype.click = () => {}; }")
+        page.click(selector)
+        return page.evaluate("handed.text()")
     with page.expect_download() as download:
         page.click(selector)
     return download.value.path().read_text("utf-8-sig")
@@ -131,8 +143,9 @@ def test_the_overview_ranks_sorts_filters_and_sizes_a_rise(page):
 def test_a_table_downloads_with_no_formula_and_prints_with_its_bars(page):
     (row,) = csv.DictReader(downloaded(page, "#by-field .download").splitlines())
     assert (row["agent"], row["Calls"]) == ("'=A1", "30")
-    page.emulate_media(media="print")
-    assert page.locator(".bar").first.evaluate("bar => getComputedStyle(bar).printColorAdjust") == "exact"
+    if is_chromium(page.context.browser):  # Firefox cannot be told to pretend that it prints.
+        page.emulate_media(media="print")
+        assert page.locator(".bar").first.evaluate("bar => getComputedStyle(bar).printColorAdjust") == "exact"
 
 
 def test_back_returns_to_the_view_and_the_place(page):
@@ -140,7 +153,7 @@ def test_back_returns_to_the_view_and_the_place(page):
     page.locator("#by-field tbody button").scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
     page.click("#by-field tbody button")
-    page.go_back()
+    page.evaluate("history.back()")
     expect(counts(page)).to_have_text(["23", "7"])
     assert page.evaluate("scrollY") == place > 0
 

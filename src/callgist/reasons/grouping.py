@@ -22,6 +22,7 @@ SAMPLE = 5000  # distinct requests that are clustered; the others join the neare
 REACH = 0.4  # A request that is less similar than this to every group fits none.
 LABEL_PULL = 0.5  # A group's centre moves towards its label, so that it holds the calls of which that is true.
 _FEWEST, _FEWEST_AMONG = 3, 100  # Among so many requests, fewer than so many are not a group.
+COHESION = 0.24  # Nor are those that are less alike than this.
 _EXAMPLES, _LABELLED_FROM = 3, 80
 _NO_GROUP = -1
 Place = str | os.PathLike[str]
@@ -85,9 +86,11 @@ class Grouper:
         cluster, similarity[rest] = nearest(vectors[rest], centroids)
         fits = (similarity[rest] >= REACH) | (self.wanted is not None)
         sizes = np.bincount(cluster[fits], distinct.counts[rest[fits]], len(centroids))
-        fewest = _FEWEST if distinct.counts.sum() >= _FEWEST_AMONG and self.wanted is None else 1
-        for place in (place for place in np.argsort(-sizes, kind="stable") if sizes[place] >= fewest):
+        choosy = distinct.counts.sum() >= _FEWEST_AMONG and self.wanted is None
+        for place in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
             members = rest[fits & (cluster == place)]
+            if choosy and (sizes[place] < _FEWEST or _cohesion(vectors[members], distinct.counts[members]) < COHESION):
+                continue
             member[members] = len(saved.groups)
             number = 1 + max((group.group for group in saved.groups), default=0)
             label = self._free_label(labels[place], saved, number)
@@ -111,6 +114,12 @@ class Grouper:
         exact = self.wanted is not None
         taken = {_plain(group.label) for group in (saved.groups if exact else self.known.groups if self.known else ())}
         return next((label for label in ranked if _plain(label) not in taken), f"{ranked[0]} ({number})")
+
+
+def _cohesion(vectors: Floats, counts: Ints) -> float:
+    """Return the mean similarity of two members. Unlike that to the centre, it does not flatter a small group."""
+    total, size = counts @ vectors, float(counts.sum())
+    return float(total @ total - size) / (size * (size - 1))
 
 
 def _plain(label: str) -> str:

@@ -15,7 +15,7 @@ from callgist.text.pack import Batch, pack
 
 _CLAUSES = re.compile(r"[.?!,;]\s+|[。、？！]|\s(?:but|because|(?:and|so)(?= (?:i|we|it|they|you|now)\b))\s", re.I)
 _MOST_WORDS, _MOST_CHARACTERS, _CANDIDATES = 5, 72, 60
-_FEWEST_USERS = 2  # A word that one member alone uses is true of no group, and is often misheard.
+_FEWEST_USERS, _USED_BY = 2, 0.25  # members, and their share, who use each word of a label if any label allows it
 # What a label's mean similarity to its members is raised by: the share that use its rarest word, and its being a
 # phrase that several say or that is a whole clause. Each word costs, and a lone word says too little.
 SUPPORT, FLUENT, WORD_COST, LONE_WORD = 0.45, 0.05, 0.004, 0.14
@@ -27,13 +27,17 @@ def _phrases(batch: Batch, loose_ends: frozenset[str]) -> Iterator[tuple[int, st
     stems, words = batch.stem[tokens.word].tolist(), [tokens.words[word] for word in tokens.word]
     loose = np.array([word in loose_ends for word in words], bool)
     content = ((flags & (F.FUNCTION | F.FILLER | F.NUMERIC) == 0) & ~loose).tolist()
-    negated, unfit = (flags & F.NEGATION > 0).tolist(), (flags & F.DIGITS > 0).tolist()
+    negated, unfit = (flags & F.NEGATION > 0).tolist(), (flags & (F.NUMERIC | F.WEEKDAY) > 0).tolist()
     for clause, (first, stop) in enumerate(zip(tokens.offsets[:-1].tolist(), tokens.offsets[1:].tolist(), strict=True)):
         for start in range(first, stop):
             if any(negated[max(first, start - 2) : start]):  # A phrase must not lose the "not" before it.
                 continue
             for last in range(start, min(start + _MOST_WORDS, stop)):
-                if (content[start] or negated[start] and last > start) and content[last] and not any(unfit[start:last]):
+                if (
+                    (content[start] or negated[start] and last > start)
+                    and content[last]
+                    and not any(unfit[start : last + 1])
+                ):
                     held = frozenset(stems[at] for at in range(start, last + 1) if content[at])
                     ends = last + 1 == stop or not content[last + 1]
                     yield clause, batch.text[tokens.start[start] : tokens.end[last]].lower(), held, ends
@@ -46,14 +50,15 @@ def ranked_labels(texts: Sequence[str], vectors: Floats, encode: Callable[[list[
     speakers = [member for member, _ in clauses]
     # Callers who share no word of substance may still all want "someone to come".
     telling, loose = (partial(_candidates, batch, speakers, ends) for ends in (LOOSE_ENDS, frozenset[str]()))
-    worth = telling(_FEWEST_USERS) or loose(_FEWEST_USERS + 1) or telling(1)
+    many = max(_FEWEST_USERS, _USED_BY * len(texts))
+    worth = telling(many) or loose(many + 1) or telling(_FEWEST_USERS) or telling(1)
     if not (labels := list(worth)):
         return [texts[0][:_MOST_CHARACTERS]]
     scores = encode(labels) @ vectors.mean(axis=0) + list(worth.values())
     return [labels[at][0].upper() + labels[at][1:] for at in np.argsort(-scores, kind="stable")]
 
 
-def _candidates(batch: Batch, members: list[int], loose_ends: frozenset[str], fewest_users: int) -> dict[str, float]:
+def _candidates(batch: Batch, members: list[int], loose_ends: frozenset[str], fewest_users: float) -> dict[str, float]:
     """Return the likeliest phrases with their worth. `members` says whose each clause is."""
     users: defaultdict[int, set[int]] = defaultdict(set)
     sayers: defaultdict[str, set[int]] = defaultdict(set)
