@@ -40,7 +40,8 @@ event.register("numba:compile", _Notice())
 @cache
 def _source_digest(module: str) -> str:
     """Hash a module's source, with that of every module of ours that it imports, however indirectly."""
-    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    place = _ROOT.joinpath(*module.split("."))
+    path = place / "__init__.py" if place.is_dir() else place.with_suffix(".py")
     source = path.read_text("utf-8") if path.is_file() else ""
     imported = [
         name

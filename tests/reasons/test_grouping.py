@@ -9,7 +9,7 @@ from callgist import ModelError
 from callgist.components.requests import core
 from callgist.reasons import encoders
 from callgist.reasons.clusters import find_centroids, nearest
-from tests.helpers import CASES
+from tests.helpers import CASES, corpus, indexes
 
 THEMES = {
     "password": ["I forgot my password", "my password needs resetting", "reset my password", "my password is wrong"],
@@ -117,3 +117,11 @@ def test_a_hundred_small_reasons_stay_apart():
     random, truth = np.random.default_rng(0), np.repeat(np.arange(120), 30)
     vectors = encoders.unit((random.normal(size=(120, 64))[truth] + random.normal(size=(3600, 64))).astype("f4"))
     assert matched_accuracy(truth, nearest(vectors, find_centroids(vectors))[0]) > 0.95
+
+
+def test_calls_that_share_no_reason_are_swept_under_no_label():
+    calls = [each for each in corpus("everyday/dev")[:80] if each.marks.reason]
+    strays = [each.utterances[min(indexes(each, "reason"))].text for each in calls]
+    found = group([*requests("parcel") * 10, *({"id": "stray", "utterances": [{"text": text}]} for text in strays)])
+    placed = [each.group is not None for each in found.assignments if each.id == "stray"]
+    assert found.groups[0].count < 45 and sum(placed) < len(placed) / 2
