@@ -90,3 +90,10 @@ def test_a_category_is_masked():
     made = call()
     made.marks.category = "refund for Priscilla Okonkwo"
     assert "Okonkwo" not in callgist.redact(made).marks.category
+
+
+def test_metadata_keeps_no_signature_and_no_copy_of_the_speech():
+    made = call()
+    speech = " ".join(said.text for said in made.utterances)
+    made.metadata = {"queue": "billing", "audio": "https://example.com/a.wav?sig=abcd", "result": {"raw": speech}}
+    assert callgist.summarize(made).metadata == {"queue": "billing", "audio": "https://example.com/a.wav", "result": {}}

@@ -124,4 +124,5 @@ def test_calls_that_share_no_reason_are_swept_under_no_label():
     strays = [each.utterances[min(indexes(each, "reason"))].text for each in calls]
     found = group([*requests("parcel") * 10, *({"id": "stray", "utterances": [{"text": text}]} for text in strays)])
     placed = [each.group is not None for each in found.assignments if each.id == "stray"]
+    assert min(saved.reach for saved in found.saved.groups) > 0.35
     assert found.groups[0].count < 45 and sum(placed) < len(placed) / 2
