@@ -18,6 +18,8 @@ DRAWN = {
     "spoken": 90, "scenarios": 110, "brief": 15, "openings": 40, "aimless": 15, "callers_side": 60, "requests": 90,
     "generated": 620, "personal": 330, "evi": 130, "sgd": 50,
 }  # fmt: skip
+# The last passes dwell on what the first ones learn slowly, since it is rare.
+DRAWN_LAST = DRAWN | {"moods": 700, "turns": 450, "personal": 600, "generated": 400}
 _DISTRACTED = 0.4  # of whole calls
 _TERSE = "klmnopq"  # the first letters of everyday's ids that mark only the best line of a section
 _TRAVEL = ("flights", "buses", "rentalcars", "events", "movies", "music", "media")  # sgd's domains with no private data
@@ -41,11 +43,20 @@ def spoken_words(corpora: Path) -> list[str]:
     return [word.text for word in words if re.fullmatch(r"[a-z']+", word.text) and word.tags < TAG["name"]]
 
 
-def _generated(random: Random) -> Draft:
+def _generated(random: Random, kind: str = "call") -> Draft:
     """Draw a whole call from the phases in data/phases. The title of its plan gives its status."""
-    plans = [(status, plan) for status in STATUSES for plan in stock_blocks().get(f"call_{status}", [])]
+    plans = [(status, plan) for status in STATUSES for plan in stock_blocks().get(f"{kind}_{status}", [])]
     status, plan = random.choice(plans)
     return Draft(f"generated-{random.getrandbits(32)}", plots.turns_of(plan, random), _EVERY_MARK, status)
+
+
+def _turn_of_events(everyday: list[Draft], random: Random) -> Draft:
+    """Draw a short call whose ending is not what it first seemed to be."""
+    if random.random() < 0.6:
+        return _generated(random, "brief")
+    return random.choice((plots.withdraw, plots.tempt, plots.misdial))(
+        plots.shorten(random.choice(everyday), random), random
+    )
 
 
 def _opening(title: str, said: list[str], random: Random) -> Draft:
@@ -82,6 +93,8 @@ def drafts_for(corpora: Path, seed: int, drawn: dict[str, int] = DRAWN, roles: b
         "requests": lambda: _request(corpora, random),
         "generated": lambda: plots.vary(_generated(random), random, padded=False),
         "personal": lambda: Draft("personal", plots.stock("private", random), only_personal),
+        "moods": lambda: Draft("moods", plots.stock("moods", random), frozenset(("flags", "personal"))),
+        "turns": lambda: _turn_of_events(everyday, random),
         "evi": lambda: replace(random.choice(_drafts(corpora, "evi/train")), known=only_personal),
         "sgd": lambda: replace(random.choice(travel), known=only_personal, domain=None),
     }

@@ -115,9 +115,12 @@ def _steps(examples: list[Example], random: Random) -> list[list[Example]]:
 
 def fit(
     examples_for: Callable[[int], list[Example]], passes: int, seed: int,
-    after_pass: Callable[[CallNetwork, str], None], network: CallNetwork | None = None,
+    after_pass: Callable[[CallNetwork, str], None], network: CallNetwork | None = None, pace: float = 1.0,
 ) -> CallNetwork:  # fmt: skip
-    """Train on freshly altered examples in each pass, at a rate that rises and then falls to zero."""
+    """Train on freshly altered examples in each pass, at a rate that rises and then falls to zero.
+
+    Given a `network`, go on from it. `pace` scales the rate.
+    """
     torch.manual_seed(seed)
     network, random = network or CallNetwork(), Random(seed)
     encoder = network.encoder
@@ -133,7 +136,7 @@ def fit(
         for place, step in enumerate(steps):
             done = (number + (place + 1) / len(steps)) / passes
             for group, rate in zip(optimiser.param_groups, groups, strict=True):
-                group["lr"] = rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+                group["lr"] = pace * rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             loss = sum(map(loss_of, network(step), step))
             optimiser.zero_grad()
             loss.backward()

@@ -10,6 +10,7 @@ from callgist.arrays import Bools, Floats, Ints, owners, sigmoid
 from callgist.components.choice import Budget
 from callgist.components.extents import END, START, UTTERANCE, Extents, extents_of
 from callgist.components.ranking import evidence_for, rank_reasons
+from callgist.components.revisions import without_replaced
 from callgist.components.routine import glitched_lines, usable_lines
 from callgist.components.scorers import Scorer, Thresholds
 from callgist.jit import inner, kernel
@@ -68,6 +69,8 @@ class _Call(NamedTuple):
 def select(annotated: Annotated, scorer: Scorer, budget: Budget) -> tuple[Choice, Evidence]:
     """Reads `lines` and `scores`. With `scorer.picks`, the summary imitates those of the user's own people."""
     lines, logits, thresholds = annotated.lines, annotated.scores.sections, scorer.thresholds
+    if thresholds.follows_corrections:
+        logits = without_replaced(annotated, logits)
     chances, usable = sigmoid(logits), usable_lines(annotated)
     if thresholds.drops_glitches:
         usable &= ~glitched_lines(annotated)

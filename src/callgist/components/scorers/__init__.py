@@ -8,7 +8,10 @@ from callgist.annotated import Annotated, Scores
 
 
 class Thresholds(NamedTuple):
-    """How selection reads one scorer's probabilities. Where there are four, there is one for each section."""
+    """How selection reads one scorer's probabilities. Where there are four, there is one for each section.
+
+    Models store these by position, so a new one goes last.
+    """
 
     opens: tuple[float, float, float, float] = (0.06, 0.25, 0.15, 0.25)  # a section
     adds: tuple[float, float, float, float] = (0.45, 0.45, 0.55, 0.62)  # another line to it
@@ -25,6 +28,7 @@ class Thresholds(NamedTuple):
     most_lines: int = 8
     drops_glitches: bool = False
     raises: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)  # the log odds that each flag needs
+    follows_corrections: bool = False
 
 
 class Calibration(msgspec.Struct):

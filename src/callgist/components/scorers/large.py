@@ -3,14 +3,20 @@
 import msgspec
 import numpy as np
 
-from callgist.annotated import Annotated, Scores
-from callgist.arrays import Floats, Ragged, softmax, sum_rows
+from callgist.annotated import Annotated, NetworkReading, Scores
+from callgist.arrays import Floats, Ints, Ragged, best_rows, owners, sigmoid, softmax, sum_rows
 from callgist.components.scorers import Calibration, Thresholds
-from callgist.schema.names import FOLLOW_UP, OUTCOME, PICKED, REASON, STATUSES
+from callgist.schema.names import FOLLOW_UP, OUTCOME, STATUSES
+from callgist.text import flags as F
 from callgist.text.grams import words_and_pairs
 from callgist.text.vocabulary import Vocabulary
 
 _NONE, _CUT = STATUSES.index("none"), STATUSES.index("cut")
+_TINY = 1e-3
+# Chosen on the real development sets.
+_NEXT_STEP_ENDS = 0.2  # What will happen next may be all that is said of how a call ended.
+# The share of its chance that an outcome loses by standing at a call's start, and by being the caller's.
+_EARLY_DOUBT, _CALLER_DOUBT = 0.3, 0.35
 
 
 def linear(states: Floats, weights: Floats) -> Floats:
@@ -44,13 +50,25 @@ class NetworkScorer(msgspec.Struct):
         """Reads `lines` and `network`."""
         reading = annotated.network
         assert reading is not None
-        sections, status = np.column_stack((reading.sections, reading.sections.max(axis=1))), reading.status
-        # A call that had no purpose has no reason, and one that was cut short has no ending.
-        chances = softmax(status).repeat(np.diff(annotated.lines.offsets), axis=0)
-        sections[:, [REASON, PICKED]] += np.log(1.001 - chances[:, [_NONE]])
-        sections[:, [OUTCOME, FOLLOW_UP]] += np.log(1.001 - chances[:, [_NONE]] - chances[:, [_CUT]])
+        sections, status = _reconciled(reading, annotated.lines.offsets)
         if adapter := self.adapter:
             sections += linear(reading.line_states, adapter.lines)
             sections += sum_rows(adapter.grams, *line_grams(annotated, adapter.vocabulary))
             status = status + linear(reading.call_states, adapter.status)
         return Scores(sections, reading.flags, status)
+
+
+def _reconciled(reading: NetworkReading, offsets: Ints) -> tuple[Floats, Floats]:
+    """Return the log odds of the sections and of the status, each in the light of the network's other heads."""
+    call, chances, status = owners(offsets), sigmoid(reading.sections.astype(float)), reading.status.copy()
+    best_outcome = np.append(chances[:, OUTCOME], 0)[best_rows(chances, offsets)[:, OUTCOME]]
+    status[:, _CUT] += np.log(1 + _TINY - best_outcome)  # A call that has an outcome was not cut short.
+    ended, aimless = 1 - softmax(status)[:, [_NONE, _CUT]].sum(axis=1), status.argmax(axis=1) == _NONE
+    chances *= np.where(aimless, _TINY, 1 - softmax(status)[:, _NONE])[call, None]
+    chances[:, [OUTCOME, FOLLOW_UP]] *= ended[call, None]
+
+    outcome, still_to_come = chances[:, OUTCOME], (offsets[call + 1] - np.arange(len(call))) / np.diff(offsets)[call]
+    outcome += (1 - outcome) * _NEXT_STEP_ENDS * chances[:, FOLLOW_UP]
+    outcome *= (1 - _EARLY_DOUBT * still_to_come) * (1 - _CALLER_DOUBT * softmax(reading.roles)[:, F.CALLER])
+    chances = np.column_stack((chances, chances.max(axis=1, initial=0))).clip(_TINY**3, 1 - _TINY**2)
+    return np.log(chances / (1 - chances)).astype(np.float32), status

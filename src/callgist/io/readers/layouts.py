@@ -163,7 +163,7 @@ def times_of(items: list[Any], paths: Paths, unit: float) -> tuple[list[Any], li
         return starts, seconds_of(column(items, paths.end), unit)
     lengths = seconds_of(column(items, paths.length), unit)
     if paths.clock:
-        clocks = zip(column(items, paths.clock), column(items, paths.clock_end), strict=True)
+        clocks = zip(*(seconds_of(column(items, path), 1) for path in (paths.clock, paths.clock_end)), strict=True)
         lengths = [None if None in pair else (pair[1] - pair[0]) / 1000 for pair in clocks]
     return starts, [None if None in pair else round(pair[0] + pair[1], 6) for pair in zip(starts, lengths, strict=True)]
 
