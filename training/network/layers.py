@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 PRETRAINED = "sentence-transformers/all-MiniLM-L6-v2"
-WIDTH, HEADS, POSITIONS = 384, 12, 512
+WIDTH, HEADS = 384, 12
 _DROPOUT = 0.1
 _NAMES = {
     "mix": "attention.output.dense", "first_norm": "attention.output.LayerNorm", "widen": "intermediate.dense",

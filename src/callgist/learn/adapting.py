@@ -6,18 +6,19 @@ import msgspec
 import numpy as np
 
 from callgist.annotated import Annotated, Scores
-from callgist.arrays import Floats, Ints, owners, sum_rows, take_rows
+from callgist.arrays import Floats, Ints, best_rows, owners, sum_rows, take_rows
 from callgist.components.scorers.large import Adapter, NetworkScorer, line_grams, linear
 from callgist.components.scorers.targets import targets_of
 from callgist.learn.calibration import calibrated, status_labels
 from callgist.learn.linear import class_loss, fit_linear, line_loss, sparse
 from callgist.learn.small import FOLDS
 from callgist.network.runner import network_checksum
-from callgist.schema.names import PICKED, SCORED
+from callgist.schema.names import PICKED, REASON, SCORED
 from callgist.text.grams import BUCKETS
 from callgist.text.vocabulary import Vocabulary
 
-LINE_PENALTY, WORD_PENALTY, STATUS_PENALTY, RANKING = 20.0, 3.0, 30.0, 1.0  # chosen on development sets
+LINE_PENALTY, WORD_PENALTY, STATUS_PENALTY, RANKING = 20.0, 3.0, 30.0, 2.0  # chosen on development sets
+_CLEAR_GAIN = 0.04  # in the share of calls whose best line is marked
 
 
 class Adapted(NamedTuple):
@@ -67,12 +68,17 @@ def _fit_sections(
 
     losses = np.array([[loss_of(logits, head) for head in range(SCORED)] for logits in (held_out, before)])
     helps = (losses[0] < losses[1]) | (np.arange(SCORED) == PICKED) & (targets.picks > 0)
+    # The bundled reason is so often right that a lower loss may still pick worse lines.
+    found = [
+        np.append(values[:, REASON], 0)[best_rows(logits, offsets)[:, REASON]].sum() for logits in (held_out, before)
+    ]
+    helps[REASON] &= found[0] >= found[1] + _CLEAR_GAIN * len(fold)
     on_lines, on_grams = heads(np.arange(len(fold)))
     return (
         on_lines * helps,
         on_grams * helps,
         np.where(helps, held_out, before),
-        np.array([losses.min(0).sum(), losses[1].sum()]),
+        np.array([np.where(helps, *losses).sum(), losses[1].sum()]),
     )
 
 

@@ -19,7 +19,7 @@ from callgist.network.runner import network_checksum
 from callgist.schema.calls import Call
 from callgist.text.vocabulary import FEWEST_CALLS
 
-PENALTY, STATE_SCALE = 0.03, 0.07  # chosen on development sets; the second weighs the call's state beside its request
+PENALTY, STATE_SCALE = 0.03, 0.03  # chosen on development sets; the second weighs the call's state beside its request
 
 
 def code_of(call: Call, field: str | None = None) -> str | None:

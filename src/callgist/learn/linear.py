@@ -9,6 +9,7 @@ from callgist.arrays import Bools, Floats, Ints, Ragged, owners, sigmoid, softma
 
 Loss = Callable[[Floats], tuple[float, Floats]]  # from log odds to the loss and its gradient
 _ITERATIONS = 120
+_BIAS = 3.0  # the constant input; the larger it is, the less a bias is penalised
 
 
 def sparse(features: Ragged, width: int) -> Any:
@@ -63,8 +64,8 @@ def fit_linear(
 
     words = csr_array((len(states), 0), dtype=np.float32) if words is None else words
     used, centre = np.unique(words.indices), states.mean(axis=0)
-    # Dividing by the penalty's root makes one penalty serve all, and centring spares the bias from being penalised.
-    dense = np.column_stack(((states - centre) / penalty**0.5, np.ones(len(states)))).astype(np.float32)
+    # Dividing by the penalty's root makes one penalty serve all, and centring keeps the weights from acting as a bias.
+    dense = np.column_stack(((states - centre) / penalty**0.5, np.full(len(states), _BIAS))).astype(np.float32)
     counts, split = words[:, used] / np.float32(word_penalty**0.5), dense.shape[1]
 
     def objective(flat: Floats) -> tuple[float, Floats]:
@@ -77,4 +78,4 @@ def fit_linear(
     weights = minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x.reshape(-1, base.shape[1])
     on_states, on_words = weights[: split - 1] / penalty**0.5, np.zeros((words.shape[1], base.shape[1]), np.float32)
     on_words[used] = weights[split:] / word_penalty**0.5
-    return np.vstack((on_states, weights[split - 1] - centre @ on_states)).astype(np.float32), on_words
+    return np.vstack((on_states, _BIAS * weights[split - 1] - centre @ on_states)).astype(np.float32), on_words

@@ -17,6 +17,7 @@ CASELESS, LOWER, OPENING_CAPITAL, CAPITAL = range(4)  # what a token's capital l
 _QUESTION_TOKENS = 16  # A question is looked for in this many tokens at the end of a turn.
 _ANSWERED_BY_A_WORD = F.ASK_WORD | F.ASK_NAME
 _LANGUAGE_REACH = 6  # tokens on either side that say which language a token is in
+_FEWEST_LETTERS = 2
 _FEWEST_STRANGE = 6  # words, of which two in three are unknown, for an utterance to be in an unlisted language
 
 
@@ -52,10 +53,13 @@ def _foreign(leaning: Ints, flags: Ints, tokens: Ints) -> Bools:
     foreign = np.zeros(len(flags), np.bool_)
     for utterance in range(len(tokens) - 1):
         first, stop = tokens[utterance], tokens[utterance + 1]
-        abroad = english = strange = 0
+        abroad = english = strange = letters = 0
         for token in range(first, stop):
             abroad, english = abroad + (leaning[token] > 0), english + (leaning[token] < 0)
             strange += not flags[token] & (ORDINARY | FAMILIAR | F.NUMERIC | F.LETTER | F.PHONETIC)
+            letters += flags[token] & F.LETTER != 0
+        if letters >= max(_FEWEST_LETTERS, (stop - first) / 2):  # Spelling is in no language.
+            continue
         if abroad and not english or strange >= max(_FEWEST_STRANGE, 2 * (stop - first) / 3):
             foreign[first:stop] = True
             continue

@@ -10,14 +10,15 @@ from callgist.annotated import Annotated, Masks, NetworkReading
 from callgist.arrays import Bools, Ints, offsets_of
 from callgist.components.masking.cards import mask_expiries, mask_pieces
 from callgist.components.masking.contacts import mask_contacts
-from callgist.components.masking.context import BIRTH_DATE, EMAIL, LOWER, NAME, Context, context_of
+from callgist.components.masking.context import EMAIL, LOWER, NAME, NUMBER, SECRET, Context, context_of
 from callgist.components.masking.fields import label_names, names_in
-from callgist.components.masking.lexicon import LISTED_NAME, ORDINARY, SAYS_NOTHING, describe
+from callgist.components.masking.lexicon import GIVEN, LISTED_NAME, ORDINARY, SAYS_NOTHING, describe
 from callgist.components.masking.names import mask_introduced, mask_repeats, mask_spelled, mask_unlisted
 from callgist.components.masking.numbers import mask_numbers
 from callgist.components.masking.restraint import unmask_ordinary
 from callgist.components.masking.tagger import Tagger, bundled_tagger, may_be_name
 from callgist.components.masking.unspaced import Span, unspaced_spans
+from callgist.jit import inner, kernel
 from callgist.schema.names import KINDS
 from callgist.settings import Masking
 from callgist.text import flags as F
@@ -25,10 +26,12 @@ from callgist.text.pack import Batch
 from callgist.text.words import describer
 
 # Chosen on development sets. A leak costs more than a masked word.
-PERSONAL = 0.3  # the network's probability at which a word is masked
-SECONDS_A_RULE = 0.03  # and at which a rule's guess is
+PERSONAL = 0.5  # the network's probability at which a word is masked
+SECONDS = 0.03  # and at which one that the tagger or a rule found is
 FIXED_DIGITS = 7  # A run with so many digits is masked whatever the network says.
 _FIRST_UNSPACED = 0xE00
+_APART = F.AFTER_COMMA | F.AFTER_STOP
+_PASSWORD_SIGNS = tuple(map(ord, "#!*_"))
 
 
 def add_masks(annotated: Annotated, english: Annotated, settings: Masking) -> None:
@@ -48,17 +51,16 @@ def personal_tokens(
     tagger = tagger or bundled_tagger()
     words = describe(batch, tagger.vocabulary)
     context = context_of(batch, words)
-    if network is None:
-        kinds = _apply_rules(context, _trusted(context, tagger.tag(batch, words, context)))
-    else:
-        ruled = _apply_rules(context, np.zeros(len(context.flags), np.int8))
-        stands = _has_fixed_shape(context, ruled) | (network.personal > SECONDS_A_RULE) | context.foreign
-        guessed = _trusted(context, network.kinds * (network.personal > PERSONAL))
-        kinds = np.where((ruled == EMAIL) | (guessed == 0), ruled * stands, guessed)
+    kinds = _apply_rules(context, _trusted(context, tagger.tag(batch, words, context)))
+    if network is not None:
+        kinds = _weighed(context, kinds, network)
+    _fill_out(context, kinds)
     mask_pieces(context, kinds)
     mask_expiries(context, kinds)
     _read_brackets(context, kinds)
-    mask_repeats(context, batch.stem.take(batch.tokens.word), len(batch.stem), *_known_names(batch, settings), kinds)
+    # A function word has no stem, and Will is a name.
+    stems = np.where((batch.stem < 0) & (words.english & GIVEN != 0), np.arange(len(batch.stem)), batch.stem)
+    mask_repeats(context, stems.take(batch.tokens.word), len(batch.stem), *_known_names(batch, settings), kinds)
     for start, end, _ in _matches(batch, settings, allowed=True):
         kinds[_tokens_within(batch, start, end)] = 0
     return kinds
@@ -80,13 +82,53 @@ def _apply_rules(context: Context, kinds: Ints) -> Ints:
     return kinds
 
 
+def _weighed(context: Context, quick: Ints, network: NetworkReading) -> Ints:
+    """Mask what the network is sure of, and what it does not rule out of what the tagger and the rules found."""
+    stands = _has_fixed_shape(context, quick) | (network.personal > SECONDS) | context.foreign
+    guessed = _trusted(context, network.kinds * (network.personal > np.where(quick > 0, SECONDS, PERSONAL)))
+    guessed[(quick == 0) & _is_amount(context)] = 0
+    return np.where((quick == EMAIL) | (guessed == 0), quick * stands, guessed)
+
+
+def _is_amount(context: Context) -> Bools:
+    """Find the numbers that have a currency sign or a unit, or are written as a time of day."""
+    flags, shape = context.flags, context.shape
+    before_unit = np.roll((flags & F.UNIT != 0) & (shape & F.FIRST == 0), -1)
+    timed = shape & (F.GLUED | F.AFTER_COLON) == F.GLUED | F.AFTER_COLON
+    written = np.cumsum(shape & F.GLUED == 0)  # numbers the stretches between spaces
+    return (flags & F.NUMERIC != 0) & (np.bincount(written, (shape & F.MONEY != 0) | before_unit | timed)[written] > 0)
+
+
+@kernel
+def _fill_out(context: Context, kinds: Ints) -> None:
+    """A password is masked from space to space, and one run of digits has one kind."""
+    flags, shape = context.flags, context.shape
+    for token in range(1, len(kinds)):
+        if kinds[token - 1] and not shape[token] & F.FIRST:
+            in_digits = kinds[token] and flags[token] & flags[token - 1] & F.DIGITS and not shape[token] & _APART
+            if in_digits or kinds[token - 1] == SECRET and _is_joined(context, token):
+                kinds[token] = kinds[token - 1]
+    for token in range(len(kinds) - 1, 0, -1):
+        if kinds[token] in (SECRET, NUMBER) and not kinds[token - 1] and _is_joined(context, token):
+            sign = context.points[context.start[token] - 1]
+            kinds[token - 1] = kinds[token] * (kinds[token] == SECRET or sign in _PASSWORD_SIGNS)
+
+
+@inner
+def _is_joined(context: Context, token: int) -> bool:
+    glued = context.shape[token] & (F.GLUED | F.FIRST | F.AFTER_COLON | _APART) == F.GLUED
+    return (
+        glued and max(context.points[context.start[token - 1]], context.points[context.start[token]]) < _FIRST_UNSPACED
+    )
+
+
 def _has_fixed_shape(context: Context, ruled: Ints) -> Bools:
-    """Find the emails, the birth dates and the long numbers among what the rules masked."""
+    """Find the emails and the long numbers among what is masked."""
     span = np.cumsum((np.diff(ruled, prepend=0) != 0) | (context.shape & F.FIRST != 0))
     digits = np.where(
         context.flags & F.DIGITS, context.end - context.start, context.flags & (F.DIGIT_WORD | F.TENS) != 0
     )
-    return (ruled == EMAIL) | (ruled == BIRTH_DATE) | (np.bincount(span, digits)[span] >= FIXED_DIGITS)
+    return (ruled == EMAIL) | (np.bincount(span, digits)[span] >= FIXED_DIGITS)
 
 
 def _read_brackets(context: Context, kinds: Ints) -> None:

@@ -22,6 +22,7 @@ GIVEN = 1 << 59  # a listed first name
 SAYS_NOTHING = F.FILLER | F.HEDGE
 _COUNTS_ANYWHERE = F.DIGIT_WORD | F.TENS | F.SCALE | F.ASK_BIRTH  # A foreign word of these kinds needs no context.
 _UNSPACED = F.FUNCTION | ORDINARY | FAMILIAR  # Such a token is a whole clause, which patterns read instead.
+_CURRENCIES = ("円", "元", "块", "万", "원", "만", "บาท")
 
 
 class General(NamedTuple):
@@ -31,7 +32,7 @@ class General(NamedTuple):
     cluster: int
     spelling: int  # a class of lengths and endings
     foreign: int  # its flags if it is not English
-    unspaced: bool
+    unspaced: int  # its flags if its script has no spaces, or 0
 
 
 class Words(NamedTuple):
@@ -52,7 +53,8 @@ def general(word: str) -> General:
     number, *related = known.vocabulary.number([bare, *bases])
     usage = int(known.usage[number]) or int((known.usage[related] & table.LOWER_CASE).max())
     spelling = min(len(bare), 12) if not bare.isalpha() or len(bare) < 5 else zlib.crc32(bare[-2:].encode()) >> 12
-    unspaced = any(first <= ord(word[0]) <= last for first, last in UNSPACED_SCRIPTS)
+    is_unspaced = any(first <= ord(word[0]) <= last for first, last in UNSPACED_SCRIPTS)
+    unspaced = is_unspaced * (_UNSPACED | F.UNIT * word.startswith(_CURRENCIES))
     foreign = describer("und")(word).flags | foreign_flags(word)
     return General(usage, int(known.cluster[number]), spelling, foreign, unspaced)
 
@@ -73,4 +75,4 @@ def describe(batch: Batch, familiar: Vocabulary) -> Words:
     english |= np.where(ordinary | (names != 0) | ~spelled, 0, foreign & _COUNTS_ANYWHERE)
     foreign = foreign | names | (foreign & F.FUNCTION != 0) * ORDINARY | flags & (F.MAIL_END | F.AT | F.DIGIT_WORD)
     leaning = (listed_abroad.astype(np.int8) - in_english) * spelled
-    return Words(np.where(unspaced, _UNSPACED, english), np.where(unspaced, _UNSPACED, foreign), leaning, known, number)
+    return Words(np.where(unspaced, unspaced, english), np.where(unspaced, unspaced, foreign), leaning, known, number)

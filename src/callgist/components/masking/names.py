@@ -69,6 +69,14 @@ def _greeted(context: Context, token: int, before: int, earlier: int) -> bool:
     return bool(word & GIVEN or capital and addressed)
 
 
+@inner
+def _is_whole_name(context: Context, token: int) -> bool:
+    """Whether a first name and a surname start at a token, though both may be ordinary words."""
+    given, family = context.flags[token], context.flags[token + 1]
+    cased = context.case[token] != LOWER and context.case[token + 1] != LOWER
+    return bool(cased and given & GIVEN and family & LISTED_NAME and not family & _NEVER_A_NAME)
+
+
 @kernel
 def mask_introduced(context: Context, kinds: Ints) -> None:
     """Mask names that their place gives away."""
@@ -81,6 +89,8 @@ def mask_introduced(context: Context, kinds: Ints) -> None:
             honorific = word & F.TITLE and shape[token] & F.GLUED  # A Japanese title follows its name.
             if word & F.PERSON or honorific and before & F.PLACE:
                 paint(kinds, token - (word & F.PERSON == 0), token + (word & F.PERSON != 0), NAME)
+            elif answers and token + 1 < stop and _is_whole_name(context, token):
+                paint(kinds, token, token + 2, NAME)
             elif case[token] != LOWER and not word & _NEVER_A_NAME and not shape[token] & F.BRACKETED:
                 nameable = word & LISTED_NAME or not word & (ORDINARY | FAMILIAR) or case[token] == CAPITAL
                 if nameable and (
@@ -138,7 +148,8 @@ def mask_repeats(context: Context, stems: Ints, count: int, seeds: Ints, seed_of
         for seed in range(seed_offsets[call], seed_offsets[call + 1]):
             named_in[seeds[seed]], known[seeds[seed]] = call, NAME
         for token in range(first, stop):
-            if kinds[token] and not flags[token] & (F.NUMERIC | F.LETTER | SAYS_NOTHING):
+            telling = not flags[token] & SAYS_NOTHING or flags[token] & GIVEN
+            if kinds[token] and telling and not flags[token] & (F.NUMERIC | F.LETTER):
                 rare = (kinds[token] == SECRET or flags[token] & LISTED_NAME) and not flags[token] & FAMILIAR
                 if kinds[token] == NAME or rare:
                     named_in[stems[token]], known[stems[token]] = call, kinds[token]
