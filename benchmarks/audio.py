@@ -99,7 +99,8 @@ def silenced(corpora: Path) -> str:
 def speed(corpora: Path) -> str:
     from faster_whisper import BatchedInferencePipeline, WhisperModel, decode_audio
 
-    calls, model = _spoken(corpora)[:TIMED], WhisperModel(MODEL, device="cpu", compute_type="int8", cpu_threads=1)
+    # The first calls chose the voice detector's settings.
+    calls, model = _spoken(corpora)[-TIMED:], WhisperModel(MODEL, device="cpu", compute_type="int8", cpu_threads=1)
 
     def theirs(transcribe, **options):
         def run(path: Path) -> list[list[str]]:

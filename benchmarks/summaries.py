@@ -12,10 +12,10 @@ from benchmarks.data import REAL, hard_calls, misheard, real_calls
 from benchmarks.pages import table
 from callgist import Call, Model, Summary, pipeline
 from callgist.components.choice import budget_of
+from callgist.components.scorers import blend
 from callgist.components.writing import summaries_of
 from callgist.learn.evaluation.metrics import Measures, measure, measure_answers
 from callgist.learn.evaluation.statistics import estimate
-from callgist.schema.names import DETAIL, OUTCOME, REASON
 from callgist.settings import Summarizing
 from callgist.text.pack import pack
 from training.corpora import load
@@ -132,23 +132,23 @@ def left_out(corpora: Path) -> str:
 
 
 def papers_as_inputs(corpora: Path) -> str:
-    """Add the log of each paper's probability to the network's log odds, on the real development sets."""
-    calls, model = real_calls(corpora, "dev"), Model.bundled()
-    annotated = pipeline.prepare(pack(calls), model, network=True, threads=2)
-    pipeline.score(annotated, model, "auto")
-    scores, at, rows = annotated.scores, annotated.lines.utterance, []
-    for name, intent, domain in (("Neither", 0, 0), ("The CRF", 0.3, 0), ("The HMM", 0, 0.3)):
-        sections = scores.sections.copy()
-        for columns, weight, chances in (
-            ([REASON], intent, annotated.intent),
-            ([REASON, DETAIL, OUTCOME], domain, annotated.domains.uncommon),
-        ):
-            sections[:, columns] += weight * np.log(2 * chances[at, None] + 0.02)
-        annotated.scores = scores._replace(sections=sections)
+    """Take the smaller models out of `auto`'s scores, on the real development sets."""
+    calls, model, rows = real_calls(corpora, "dev"), Model.bundled(), []
+    annotated, chosen = (
+        pipeline.prepare(pack(calls), model, network=True, threads=2),
+        (blend.CRF_WEIGHT, blend.SMALL_SHARE),
+    )
+    for name, weights in (
+        ("The network alone", (0, 0)),
+        ("With the CRF", (chosen[0], 0)),
+        ("With both: `auto`", chosen),
+    ):
+        blend.CRF_WEIGHT, blend.SMALL_SHARE = weights
+        pipeline.score(annotated, model, "auto")
         pipeline.choose(annotated, model, "auto", budget_of(annotated.batch, Summarizing()))
         found = measures_of(calls, summaries_of(annotated))
-        rows.append([name, *(value(found, metric) for metric in list(HEADLINE)[:3])])
-    return table(["Added", *list(HEADLINE.values())[:3]], rows)
+        rows.append([name, *(value(found, metric) for metric in list(HEADLINE)[:5])])
+    return table(["Scores", *list(HEADLINE.values())[:5]], rows)
 
 
 TABLES = {

@@ -99,6 +99,16 @@ def distract(draft: Draft, others: list[Draft], random: Random) -> Draft:
     )
 
 
+def ramble(draft: Draft, random: Random) -> Draft:
+    """Let the caller talk of other troubles before they come to the point."""
+    reason = _first(draft.turns, TAG["reason"])
+    if not reason or draft.turns[reason].role != "caller":
+        return draft
+    return draft.saying(
+        _inserted(draft.turns, [(reason, stock("tangent", random)) for _ in range(random.randint(1, 3))])
+    )
+
+
 def raise_flags(draft: Draft, random: Random) -> Draft:
     """Let the caller say something that needs a supervisor, or that only sounds as if it does."""
     reason, ending = _first(draft.turns, TAG["reason"]), _first(draft.turns, ENDING)
@@ -192,6 +202,7 @@ def vary(draft: Draft, random: Random, padded: bool = True) -> Draft:
     """Apply a random mixture of the changes."""
     changes = (
         (0.35 * padded, pad),
+        (0.08, ramble),
         (0.14, raise_flags),
         (0.03, tempt),
         (0.06, withdraw),

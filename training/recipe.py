@@ -35,9 +35,20 @@ from training.noise import roughen
 
 SETTINGS = Training(from_scratch=True, seed=3, common_speakers=2, phrase_threshold=0.5, phrase_support=40)
 # Chosen on development sets.
-NETWORK_THRESHOLDS = Thresholds(drops_glitches=True, answers=0.3)
-SMALL_THRESHOLDS = Thresholds(drops_glitches=True)
-_DRAWN, _PASSES, _HELD_OUT_COPIES = DRAWN | {"personal": 0, "evi": 0, "sgd": 0, "spoken": 230}, 3, 3
+NETWORK_THRESHOLDS = Thresholds(
+    opens=(0.06, 0.25, 0.03, 0.04), adds=(0.45, 0.45, 0.3, 0.3), answers=0.1, rivalry=0.3, earlier_reason=2.2,
+    fills_short=0.03, drops_glitches=True, raises=(-1.7, -2.4, -1.0, -1.0, -1.0), follows_corrections=True,
+    follow_up_worth=0.2,
+)  # fmt: skip
+SMALL_THRESHOLDS = Thresholds(
+    opens=(0.06, 0.25, 0.06, 0.1), adds=(0.45, 0.45, 0.42, 0.5), rivalry=0.3,
+    drops_glitches=True, raises=(-1.2, -1.1, -0.5, -0.5, -0.8), follows_corrections=True,
+)  # fmt: skip
+_DRAWN = DRAWN | {
+    "moods": 250, "turns": 150, "personal": 0, "evi": 0, "sgd": 0, "spoken": 230, "openings": 90, "outbound": 15,
+    "written": 20, "terse": 15,
+}  # fmt: skip
+_PASSES, _HELD_OUT_COPIES = 5, 3
 _TEACHER_SHARE = 0.5  # of a line's target, where its mark is known too
 
 

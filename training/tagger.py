@@ -1,4 +1,4 @@
-"""Trains the personal-data tagger that `fast` uses."""
+"""Trains the personal-data tagger."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from callgist.text.pack import pack
 from training.drafts import call_of
 from training.mixture import DRAWN, drafts_for
 
-_DRAWN = DRAWN | {"spoken": 230, "generated": 150, "personal": 500, "evi": 500, "sgd": 200}
+_DRAWN = DRAWN | {"spoken": 230, "generated": 150, "personal": 500, "evi": 500, "sgd": 350, "places": 350}
 _PASSES = 2
 
 

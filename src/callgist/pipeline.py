@@ -16,6 +16,7 @@ from callgist.components.measures import add_measures
 from callgist.components.methods import choose_utterances
 from callgist.components.paper_models import add_domains, add_intent
 from callgist.components.roles import cast_speakers, follow_network, follow_turns
+from callgist.components.scorers.blend import blend
 from callgist.components.selection import select
 from callgist.components.writing import requests_of, summaries_of
 from callgist.model.model import Model
@@ -55,6 +56,8 @@ def score(annotated: Annotated, model: Model, method: Method) -> None:
     add_intent(annotated, model.intent)
     add_domains(annotated, model.domains)
     annotated.scores = scorer_for(model, method).score(annotated)
+    if uses_network(model, method) and model.scorer and model.intent:
+        blend(annotated, model.scorer.score(annotated))
 
 
 def choose(annotated: Annotated, model: Model, method: Method, budget: Budget) -> None:

@@ -79,11 +79,24 @@ def test_gsm_in_a_wav_file_is_decoded():
 
 
 def test_a_word_timed_at_the_end_of_the_stretch_before_goes_back_to_its_own():
-    timed = [(" Hello?", 0.1, 0.6), (" Of", 0.8, 1.0), (" course.", 1.5, 2.0)]
-    segment = Fake(no_speech_prob=0, words=[Fake(word=text, start=start, end=end) for text, start, end in timed])
+    timed = [(" Hello?", 0.1, 0.6), (" Of", 0.8, 1.0), (" course.", 1.7, 2.2)]
+    segment = Fake(
+        no_speech_prob=0,
+        compression_ratio=1,
+        words=[Fake(word=text, start=start, end=end) for text, start, end in timed],
+    )
     model = Fake(transcribe=lambda *_, **__: ([segment], None), model=Fake(model=Fake(is_multilingual=False)))
     first, second = recognise(model, [Stretch(0, start, np.zeros(RATE, np.float32)) for start in (0, 40)], None)
     assert first == [Word("Hello?", 0.1, 0.6)] and second == [Word("Of", 40, 40.2), Word("course.", 40.2, 40.7)]
+
+
+def test_a_window_in_which_the_recogniser_loops_is_heard_again():
+    def transcribe(_, beam_size, **__):
+        words = [Fake(word=" six", start=0.1, end=0.4)] * (50 if beam_size == 1 else 2)
+        return [Fake(no_speech_prob=0, compression_ratio=len(words), start=0.1, words=words)], None
+
+    model = Fake(transcribe=transcribe, model=Fake(model=Fake(is_multilingual=False)))
+    assert len(recognise(model, [Stretch(0, 0, np.zeros(RATE, np.float32))], None)[0]) == 2
 
 
 def test_identical_and_silent_channels_are_not_speakers():
@@ -96,8 +109,8 @@ def test_identical_and_silent_channels_are_not_speakers():
 def test_an_echo_is_silenced_and_the_speech_beside_it_is_not():
     agent, caller = samples_of(EXAMPLE)
     _, cleaned = without_echoes(np.stack((agent, caller + 0.25 * np.roll(agent, RATE // 8))))
-    ours, theirs = ([round(s.start) for s in stretches_of(samples, 1, 0)] for samples in (cleaned, caller))
-    assert ours == theirs
+    ours, theirs = ([s.start for s in stretches_of(samples, 1, 0)] for samples in (cleaned, caller))
+    assert ours == pytest.approx(theirs, abs=0.3)
 
 
 def test_silence_tones_and_music_hold_no_speech():

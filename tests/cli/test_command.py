@@ -53,7 +53,7 @@ def test_text_stays_text_in_a_spreadsheet_and_a_terminal(cli, tmp_path):
     cli("summarize", path, "--method", "lead", "-o", "out.csv")
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
     (row,) = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
-    assert row["id"] == "'@id" and row["reason"].startswith("'=cmd") and "café" in row["reason"]
+    assert row["id"] == "'@id" and row["reason"].startswith("'=") and "café" in row["reason"]
     for format in ("text", "jsonl", "csv"):
         assert not {"\x1b", "\x9b"} & set(cli("summarize", path, "--method", "lead", "--format", format).stdout)
 

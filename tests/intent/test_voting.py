@@ -25,7 +25,7 @@ def test_three_hundred_calls_teach_it_multidogo():
     calls = corpus("multidogo/test")
     ranks = [
         next((1 / rank for rank, at in enumerate(summary.reason_ranking, 1) if at in each.marks.reason), 0)
-        for each, summary in zip(calls, callgist.summarize(calls, model, method="intent"), strict=True)
+        for each, summary in zip(calls, callgist.summarize(calls, model, method="intent", redact=False), strict=True)
         if each.marks.reason
     ]
     assert np.mean(ranks) >= 0.94

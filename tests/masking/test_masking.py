@@ -105,3 +105,14 @@ def test_recall_on_spoken_calls_and_the_reported_cases():
         personal, other = ([hidden for _, kind, hidden in found if bool(kind) == wanted] for wanted in (True, False))
         assert sum(personal) >= least * len(personal)
         assert sum(other) <= 0.02 * len(other)
+
+
+@pytest.mark.parametrize("month", ["April", "May", "June", "August"])
+def test_a_month_before_its_day_is_no_name(month):
+    assert f"{month} twelfth" in masked(f"a Who's that? | c It's Ann Lee. | a Thanks. Ask again {month} twelfth.")
+
+
+@pytest.mark.filterwarnings("ignore::callgist.CallgistWarning")
+@pytest.mark.parametrize(("said", "amount"), [("费用是4800元。", "4800元"), ("요금은 35000원입니다.", "35000원")])
+def test_an_amount_with_no_space_before_its_currency_stays(said, amount):
+    assert amount in masked(f"a {said}")

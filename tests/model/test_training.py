@@ -103,9 +103,10 @@ def test_tuning_reports_its_choice():
 
 def test_ergodic_training_says_when_it_did_not_converge(monkeypatch):
     calls = [msgspec.structs.replace(each, marks=None) for each in themed(30)]
-    monkeypatch.setattr(topologies, "_ROUNDS", 1)
     monkeypatch.setattr(topologies, "_TOLERANCE", -1.0)
-    assert "stopped before converging" in repr(callgist.train(calls, from_scratch=True, topics=4, topology="ergodic"))
+    assert "stopped before converging" in repr(
+        callgist.train(calls, from_scratch=True, topics=4, topology="ergodic", common_speakers=2)
+    )
 
 
 def test_marks_reach_only_their_own_call_and_none_matching_is_refused(cli, tmp_path):

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import re
 import shutil
 from random import Random
@@ -52,7 +53,7 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
+@pytest.fixture(scope="module", params=os.environ.get("CALLGIST_TEST_BROWSERS", "chromium").split())
 def browser(request):
     if not (program := shutil.which(request.param)):
         pytest.skip(f"{request.param} is not installed")

@@ -39,9 +39,9 @@ def test_a_full_disk_leaves_no_half_written_output(big, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
 
     for output in (tmp_path / "all.jsonl", f"{tmp_path}/"):
-        run("summarize", *FAST, big[0], "-o", output, status=1, preexec_fn=limit)
+        run("summarize", *FAST, big[0], "--jobs", 1, "-o", output, status=1, preexec_fn=limit)
         assert not list(tmp_path.glob("*.jsonl"))
-    run("summarize", *FAST, big[0], "-o", f"{tmp_path}/")
+    run("summarize", *FAST, big[0], "--jobs", 1, "-o", f"{tmp_path}/")
     assert parts(tmp_path) == big[1]
 
 

@@ -7,7 +7,7 @@ import warnings
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,14 +17,17 @@ from callgist.audio.decoding import RATE, Samples
 from callgist.errors import CallgistWarning, ModelError, require
 from callgist.schema.calls import Word
 
-_WINDOW, _GAP = 29.5, 0.3  # seconds: in all, and between two stretches
+_WINDOW, _GAP = 29.5, 0.5  # seconds: in all, and between two stretches
+# Generous, since a clipped or missed "yes" costs more than a little silence does.
 _VOICE = {
+    "threshold": 0.3,
     "min_speech_duration_ms": 120,
-    "min_silence_duration_ms": 400,
-    "speech_pad_ms": 160,
+    "min_silence_duration_ms": 800,
+    "speech_pad_ms": 450,
     "max_speech_duration_s": 28,
 }
 _WINDOWS_AT_ONCE = 4
+_LOOPS = 2.4  # how well a window's text compresses, when Whisper has got stuck on a phrase
 _STOPS = (".", "?", "!")
 _NO_SPEECH, _GUESSED = 0.6, -1.0  # a window's probability of holding no speech, and its mean log probability
 # What Whisper learned from the ends of videos, and says when it hears music.
@@ -111,13 +114,9 @@ def recognise(model: Any, stretches: Sequence[Stretch], vocabulary: str | None) 
     gap = np.zeros(int(_GAP * RATE), np.float32)
     starts = np.cumsum([0] + [stretch.seconds + _GAP for stretch in stretches]).tolist()
     firsts = np.cumsum([0, *map(len, windows_of(stretches))]).tolist()
-    segments, _ = model.transcribe(
-        np.concatenate([part for stretch in stretches for part in (stretch.samples, gap)]),
-        clip_timestamps=[{"start": starts[a], "end": starts[b] - _GAP} for a, b in pairwise(firsts)],
-        language="en", multilingual=model.model.model.is_multilingual, hotwords=vocabulary, beam_size=1,
-        word_timestamps=True, batch_size=_WINDOWS_AT_ONCE,
-    )  # fmt: skip
-    for segment in (s for s in segments if s.no_speech_prob < _NO_SPEECH or s.avg_logprob > _GUESSED):
+    samples = np.concatenate([part for stretch in stretches for part in (stretch.samples, gap)])
+    clips = [{"start": starts[a], "end": starts[b] - _GAP} for a, b in pairwise(firsts)]
+    for segment in _segments(model, samples, clips, vocabulary):
         for word in _whole(segment.words):
             # Whisper stretches a word back over the pause before it, so its end says where it belongs.
             place = min(
@@ -130,6 +129,20 @@ def recognise(model: Any, stretches: Sequence[Stretch], vocabulary: str | None) 
             words[place].append(Word(word.word.strip(), *(round(float(time), 2) for time in times)))
     _return_strays(words, stretches)
     return [[] if _INVENTED.match(" ".join(word.text for word in said)) else said for said in words]
+
+
+def _segments(model: Any, samples: Samples, clips: list[dict[str, float]], vocabulary: str | None) -> Iterator[Any]:
+    """Yield each window's speech. Greedy decoding is quick, and a window in which it loops is done again with care."""
+    transcribe = partial(
+        model.transcribe, samples, language="en", multilingual=model.model.model.is_multilingual, hotwords=vocabulary,
+        word_timestamps=True, batch_size=_WINDOWS_AT_ONCE,
+    )  # fmt: skip
+    for segment in list(transcribe(clip_timestamps=clips, beam_size=1)[0]):
+        heard = [segment]
+        if segment.compression_ratio > _LOOPS:
+            clip = next((clip for clip in clips if clip["end"] > segment.start + _GAP), clips[-1])
+            heard = list(transcribe(clip_timestamps=[clip], beam_size=5, repetition_penalty=1.2)[0])
+        yield from (part for part in heard if part.no_speech_prob < _NO_SPEECH or part.avg_logprob > _GUESSED)
 
 
 def _return_strays(words: list[list[Word]], stretches: Sequence[Stretch]) -> None:

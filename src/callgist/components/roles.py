@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from callgist.annotated import Annotated
-from callgist.arrays import Floats, Ints, Ragged, softmax, take_rows
+from callgist.arrays import Bools, Floats, Ints, Ragged, offsets_of, owners, softmax, take_rows
 from callgist.chain.crf import Crf, Examples, fit_crf, untrained
 from callgist.chain.inference import Chain, Steps, viterbi
 from callgist.text import flags as F
@@ -14,7 +14,8 @@ from callgist.text.vocabulary import Vocabulary
 
 _CHANGE_IN_UTTERANCE = 0.25  # the weight of a change of speaker between two lines of one unlabelled utterance
 _SYSTEM_BIAS = 1.0  # Against calling a person a phone menu, whose words are never summarised.
-_OVERRULES = 0.85  # how sure the network must be of a line's role, to overrule its speaker's
+_RECORDED = 0.85  # how sure the network must be that a person's line is a recording
+_FLIP_LINES, _FLIP_REACH = 3, 3  # So many lines within so many of one must sound wrong, for its label to be.
 
 
 class RoleModel(msgspec.Struct):
@@ -62,8 +63,18 @@ def follow_network(annotated: Annotated) -> None:
     assert annotated.network is not None
     stated, chances = annotated.lines.role, softmax(annotated.network.roles)
     annotated.heard_roles = True
-    overruled = (chances.max(axis=1, initial=0) > _OVERRULES) & (stated != F.SYSTEM)
+    recorded = chances[:, F.SYSTEM] > _RECORDED
+    overruled = (recorded | _flipped(annotated.lines, chances)) & (stated != F.SYSTEM)
     _set_line_roles(annotated, np.where((stated == F.UNKNOWN) | overruled, chances.argmax(axis=1), stated))
+
+
+def _flipped(lines: Lines, chances: Floats) -> Bools:
+    """Find the lines that sound like the other side's, among others that do. One alone may be an outbound call's."""
+    doubtful = (lines.role < F.SYSTEM) & (chances[np.arange(len(chances)), lines.role % F.SYSTEM] < 0.5)
+    before, call, place = offsets_of(doubtful), owners(lines.offsets), np.arange(len(doubtful))
+    first = np.maximum(place - _FLIP_REACH, lines.offsets[call])
+    stop = np.minimum(place + _FLIP_REACH + 1, lines.offsets[call + 1])
+    return doubtful & (before[stop] - before[first] >= _FLIP_LINES)
 
 
 def _set_line_roles(annotated: Annotated, role: Ints) -> None:

@@ -10,7 +10,7 @@ from callgist.arrays import Bools, Floats, Ints, owners, sigmoid
 from callgist.components.choice import Budget
 from callgist.components.extents import END, START, UTTERANCE, Extents, extents_of
 from callgist.components.ranking import evidence_for, rank_reasons
-from callgist.components.revisions import without_replaced
+from callgist.components.revisions import revised
 from callgist.components.routine import glitched_lines, usable_lines
 from callgist.components.scorers import Scorer, Thresholds
 from callgist.jit import inner, kernel
@@ -64,13 +64,14 @@ class _Call(NamedTuple):
     reason: int  # the best candidate, or _NONE
     room: int  # lines
     strict: bool  # whether even a first line must fit the room
+    section_lines: int
 
 
 def select(annotated: Annotated, scorer: Scorer, budget: Budget) -> tuple[Choice, Evidence]:
     """Reads `lines` and `scores`. With `scorer.picks`, the summary imitates those of the user's own people."""
     lines, logits, thresholds = annotated.lines, annotated.scores.sections, scorer.thresholds
     if thresholds.follows_corrections:
-        logits = without_replaced(annotated, logits)
+        logits = revised(annotated, logits)
     chances, usable = sigmoid(logits), usable_lines(annotated)
     if thresholds.drops_glitches:
         usable &= ~glitched_lines(annotated)
@@ -130,10 +131,12 @@ def _choose(
     """The order of these steps is the order in which lines outlast a budget."""
     room = lines if budgeted else picks if picks else thresholds.most_lines
     for number in range(len(reasons)):
-        call = _Call(number, offsets[number], offsets[number + 1], reasons[number], room, budgeted)
+        first, stop = offsets[number], offsets[number + 1]
+        extra = 0 if budgeted or picks else _further_requests(candidates.chances, first, stop, thresholds)
+        call = _Call(number, first, stop, reasons[number], room + 2 * extra, budgeted, thresholds.section_lines + extra)
         basket.held[:], basket.negated[:] = 0, False
         if call.reason >= 0 and not (picks and candidates.worth[call.reason] < thresholds.completes):
-            _take(candidates, basket, call, call.reason, REASON, thresholds)
+            _take(candidates, basket, call, call.reason, REASON)
         if not picks:
             _open_sections(candidates, basket, call, thresholds)
         if not picks and call.reason >= 0:
@@ -141,6 +144,17 @@ def _choose(
             _answer_requests(candidates, basket, call, thresholds)
         if picks or call.reason >= 0:
             _fill(candidates, basket, call, picks > 0, thresholds)
+
+
+@inner
+def _further_requests(chances: Floats, first: int, stop: int, thresholds: Thresholds) -> int:
+    """Count the requests, beyond two, that each follow the outcome of the one before. They are given more room."""
+    requests, answered = 0, True
+    for line in range(first, stop):
+        if answered and chances[line, REASON] >= thresholds.adds[REASON]:
+            requests, answered = requests + 1, False
+        answered |= chances[line, OUTCOME] > thresholds.answers
+    return max(requests - 2, 0)
 
 
 @inner
@@ -155,33 +169,51 @@ def _best_for(chances: Floats, chosen: Ints, first: int, stop: int, section: int
 
 
 @inner
-def _open_sections(candidates: _Candidates, basket: _Basket, call: _Call, thresholds: Thresholds) -> None:
-    for section in (OUTCOME, FOLLOW_UP, DETAIL):
-        least = thresholds.opens[section] if call.reason >= 0 else thresholds.opens_with_no_reason
-        best = _best_for(candidates.chances, basket.section, call.first, call.stop, section, least, thresholds.rivalry)
-        if best >= 0:
-            _take(candidates, basket, call, best, section, thresholds)
+def _suits_follow_up(chances: Floats, chosen: Ints, call: _Call, thresholds: Thresholds) -> int:
+    """Return the best outcome if it is worth more as the follow-up, with the next best outcome in its place."""
+    best = _best_for(chances, chosen, call.first, call.stop, OUTCOME, thresholds.opens[OUTCOME], thresholds.rivalry)
+    if best < 0:
+        return _NONE
+    next_outcome = next_follow_up = 0.0
+    for line in range(call.first, call.stop):
+        if line != best and chosen[line] < 0:
+            next_outcome = max(next_outcome, chances[line, OUTCOME])
+            next_follow_up = max(next_follow_up, chances[line, FOLLOW_UP])
+    gained, lost = chances[best, FOLLOW_UP] - next_follow_up, chances[best, OUTCOME] - next_outcome
+    return best if thresholds.follow_up_worth * gained > lost else _NONE
 
 
 @inner
-def _section_for(chances: Floats, continues: Bools, chosen: Ints, held: Ints, line: int, thresholds: Thresholds) -> int:
+def _open_sections(candidates: _Candidates, basket: _Basket, call: _Call, thresholds: Thresholds) -> None:
+    if call.reason >= 0 and thresholds.follow_up_worth > 0 and not call.strict:
+        shared = _suits_follow_up(candidates.chances, basket.section, call, thresholds)
+        if shared >= 0:
+            _take(candidates, basket, call, shared, FOLLOW_UP)
+    for section in (OUTCOME, FOLLOW_UP, DETAIL):
+        least = thresholds.opens[section] if call.reason >= 0 else thresholds.opens_with_no_reason
+        best = _best_for(candidates.chances, basket.section, call.first, call.stop, section, least, thresholds.rivalry)
+        if best >= 0 and (section != FOLLOW_UP or not basket.held[FOLLOW_UP]):
+            _take(candidates, basket, call, best, section)
+
+
+@inner
+def _section_for(candidates: _Candidates, basket: _Basket, call: _Call, line: int, thresholds: Thresholds) -> int:
     """Return the section that a candidate belongs in, beside what is there already, or _NONE."""
-    section = DETAIL
+    chances, continues, chosen, section = candidates.chances, candidates.continues, basket.section, DETAIL
     for other in range(PICKED):
         section = other if chances[line, other] > chances[line, section] else section
     completes = continues[line] and chosen[line - 1] == section or continues[line + 1] and chosen[line + 1] == section
     needed = thresholds.completes if completes else thresholds.adds[section]
-    belongs = chances[line, section] >= needed and (held[section] < thresholds.section_lines or completes)
+    belongs = chances[line, section] >= needed and (basket.held[section] < call.section_lines or completes)
     return section if belongs else _NONE
 
 
 @inner
 def _add_to_sections(candidates: _Candidates, basket: _Basket, call: _Call, thresholds: Thresholds) -> None:
-    chances, continues, chosen, held = candidates.chances, candidates.continues, basket.section, basket.held
     for line in candidates.by_worth[call.first : call.stop]:
-        section = _section_for(chances, continues, chosen, held, line, thresholds)
+        section = _section_for(candidates, basket, call, line, thresholds)
         if section >= 0:
-            _take(candidates, basket, call, line, section, thresholds)
+            _take(candidates, basket, call, line, section)
 
 
 @inner
@@ -192,7 +224,7 @@ def _answer_requests(candidates: _Candidates, basket: _Basket, call: _Call, thre
         if waiting >= 0 and (line == call.stop or chosen[line] == REASON):
             best = _best_for(candidates.chances, chosen, waiting, line, OUTCOME, thresholds.answers, thresholds.rivalry)
             if best >= 0:
-                _take(candidates, basket, call, best, OUTCOME, thresholds)
+                _take(candidates, basket, call, best, OUTCOME)
         if line < call.stop and chosen[line] in (REASON, OUTCOME):
             waiting = line if chosen[line] == REASON else _NONE
 
@@ -200,22 +232,19 @@ def _answer_requests(candidates: _Candidates, basket: _Basket, call: _Call, thre
 @inner
 def _fill(candidates: _Candidates, basket: _Basket, call: _Call, picks: bool, thresholds: Thresholds) -> None:
     """Use the room that a budget or a very short summary leaves."""
-    chances, continues, chosen, held = candidates.chances, candidates.continues, basket.section, basket.held
     for line in candidates.by_worth[call.first : call.stop]:
-        short = held[_ANYWHERE] < thresholds.fewest_lines and candidates.worth[line] > thresholds.fills_short
+        short = basket.held[_ANYWHERE] < thresholds.fewest_lines and candidates.worth[line] > thresholds.fills_short
         if picks or call.strict or short:
-            section = _section_for(chances, continues, chosen, held, line, thresholds) if picks else _NONE
-            _take(candidates, basket, call, line, DETAIL if section < 0 else section, thresholds)
+            section = _section_for(candidates, basket, call, line, thresholds) if picks else _NONE
+            _take(candidates, basket, call, line, DETAIL if section < 0 else section)
 
 
 @inner
-def _take(
-    candidates: _Candidates, basket: _Basket, call: _Call, line: int, section: int, thresholds: Thresholds
-) -> None:
+def _take(candidates: _Candidates, basket: _Basket, call: _Call, line: int, section: int) -> None:
     """Put a candidate in a section, if it fits and says something new."""
     held, count = basket.held, candidates.parts[line]
     no_room = held[_ANYWHERE] + count > call.room and (call.strict or held[_ANYWHERE] > 0)
-    crowded = held[section] and held[section] + count > thresholds.section_lines and section in (OUTCOME, FOLLOW_UP)
+    crowded = held[section] and held[section] + count > call.section_lines and section in (OUTCOME, FOLLOW_UP)
     if basket.section[line] >= 0 or no_room or crowded or candidates.characters[line] > basket.spare[call.number]:
         return
     tokens, substance = range(candidates.first_token[line], candidates.stop_token[line]), candidates.substance

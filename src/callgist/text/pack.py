@@ -47,6 +47,10 @@ class Batch:
         first: dict[str, int] = {"": -1}
         return np.fromiter(map(first.setdefault, self.word_stems, count()), np.int32, len(self.word_stems))
 
+    def among(self, words: frozenset[str]) -> Bools:
+        """[word] whether it is one of some words."""
+        return np.fromiter(map(words.__contains__, self.tokens.words), bool, len(self.tokens.words))
+
     @cached_property
     def call_tokens(self) -> Ints:
         """[call + 1] each call's tokens."""

@@ -14,6 +14,7 @@ from callgist.text.tokens import code_points
 
 NAME, NUMBER, SECRET, PHONE, EMAIL, ADDRESS, BIRTH_DATE = range(1, 1 + len(KINDS))
 CASELESS, LOWER, OPENING_CAPITAL, CAPITAL = range(4)  # what a token's capital letter says
+FIRST_UNSPACED = 0xE00  # the code point from which scripts may have no spaces
 _QUESTION_TOKENS = 16  # A question is looked for in this many tokens at the end of a turn.
 _ANSWERED_BY_A_WORD = F.ASK_WORD | F.ASK_NAME
 _LANGUAGE_REACH = 6  # tokens on either side that say which language a token is in

@@ -10,15 +10,24 @@ from callgist.annotated import Annotated, Masks, NetworkReading
 from callgist.arrays import Bools, Ints, offsets_of
 from callgist.components.masking.cards import mask_expiries, mask_pieces
 from callgist.components.masking.contacts import mask_contacts
-from callgist.components.masking.context import EMAIL, LOWER, NAME, NUMBER, SECRET, Context, context_of
+from callgist.components.masking.context import (
+    BIRTH_DATE,
+    EMAIL,
+    FIRST_UNSPACED,
+    LOWER,
+    NAME,
+    SECRET,
+    Context,
+    context_of,
+)
 from callgist.components.masking.fields import label_names, names_in
 from callgist.components.masking.lexicon import GIVEN, LISTED_NAME, ORDINARY, SAYS_NOTHING, describe
 from callgist.components.masking.names import mask_introduced, mask_repeats, mask_spelled, mask_unlisted
 from callgist.components.masking.numbers import mask_numbers
-from callgist.components.masking.restraint import unmask_ordinary
+from callgist.components.masking.places import TOWARDS, WITHIN, placed_after
+from callgist.components.masking.restraint import fill_out, unmask_ordinary, unmask_strays
 from callgist.components.masking.tagger import Tagger, bundled_tagger, may_be_name
 from callgist.components.masking.unspaced import Span, unspaced_spans
-from callgist.jit import inner, kernel
 from callgist.schema.names import KINDS
 from callgist.settings import Masking
 from callgist.text import flags as F
@@ -26,12 +35,12 @@ from callgist.text.pack import Batch
 from callgist.text.words import describer
 
 # Chosen on development sets. A leak costs more than a masked word.
-PERSONAL = 0.5  # the network's probability at which a word is masked
-SECONDS = 0.03  # and at which one that the tagger or a rule found is
+PERSONAL = 0.4  # the network's probability at which a word is masked
+SECONDS = 0.02  # and at which one that the tagger or a rule found is
+NO_PLACE = 0.25  # The second, for a name that stands where a town might.
 FIXED_DIGITS = 7  # A run with so many digits is masked whatever the network says.
-_FIRST_UNSPACED = 0xE00
-_APART = F.AFTER_COMMA | F.AFTER_STOP
-_PASSWORD_SIGNS = tuple(map(ord, "#!*_"))
+_UNSPACED_MONEY = tuple(map(ord, "円元块圓원万萬만"))  # These follow an amount with no space between.
+_HOW_TYPED, _LONGEST_TYPED = ("all one word", "no spaces", "all lower"), 4  # said after a key of up to so many words
 
 
 def add_masks(annotated: Annotated, english: Annotated, settings: Masking) -> None:
@@ -52,9 +61,14 @@ def personal_tokens(
     words = describe(batch, tagger.vocabulary)
     context = context_of(batch, words)
     kinds = _apply_rules(context, _trusted(context, tagger.tag(batch, words, context)))
-    if network is not None:
-        kinds = _weighed(context, kinds, network)
-    _fill_out(context, kinds)
+    if network is None:
+        kinds[placed_after(batch, context, kinds, WITHIN)] = 0
+    else:
+        kinds[placed_after(batch, context, kinds, TOWARDS) & (network.personal < NO_PLACE)] = 0
+        kinds = _weighed(batch, context, kinds, network)
+    _mask_typed(batch, context, kinds)
+    fill_out(context, kinds)
+    unmask_strays(context, kinds)
     mask_pieces(context, kinds)
     mask_expiries(context, kinds)
     _read_brackets(context, kinds)
@@ -72,7 +86,9 @@ def _trusted(context: Context, guessed: Ints) -> Ints:
     flags = context.flags[places]
     listed = (flags & LISTED_NAME != 0) & (flags & SAYS_NOTHING == 0) & (context.case[places] != LOWER)
     guessed[places] *= listed | (flags & (F.DIGITS | F.CODE) != 0)
-    guessed[(context.points[context.start] > _FIRST_UNSPACED) & (context.flags & F.FUNCTION != 0)] = 0
+    places = np.flatnonzero(guessed)
+    particle = (context.points[context.start[places]] > FIRST_UNSPACED) & (context.flags[places] & F.FUNCTION != 0)
+    guessed[places[particle | np.isin(context.points[context.end[places]], _UNSPACED_MONEY)]] = 0
     return guessed
 
 
@@ -82,11 +98,13 @@ def _apply_rules(context: Context, kinds: Ints) -> Ints:
     return kinds
 
 
-def _weighed(context: Context, quick: Ints, network: NetworkReading) -> Ints:
+def _weighed(batch: Batch, context: Context, quick: Ints, network: NetworkReading) -> Ints:
     """Mask what the network is sure of, and what it does not rule out of what the tagger and the rules found."""
     stands = _has_fixed_shape(context, quick) | (network.personal > SECONDS) | context.foreign
     guessed = _trusted(context, network.kinds * (network.personal > np.where(quick > 0, SECONDS, PERSONAL)))
-    guessed[(quick == 0) & _is_amount(context)] = 0
+    # An agent who reads a date of birth back is caught by rule. Any other date of theirs is an appointment.
+    agents_date = (guessed == BIRTH_DATE) & (batch.role == F.AGENT).repeat(np.diff(context.tokens))
+    guessed[(quick == 0) & (_is_amount(context) | agents_date)] = 0
     return np.where((quick == EMAIL) | (guessed == 0), quick * stands, guessed)
 
 
@@ -99,27 +117,14 @@ def _is_amount(context: Context) -> Bools:
     return (flags & F.NUMERIC != 0) & (np.bincount(written, (shape & F.MONEY != 0) | before_unit | timed)[written] > 0)
 
 
-@kernel
-def _fill_out(context: Context, kinds: Ints) -> None:
-    """A password is masked from space to space, and one run of digits has one kind."""
-    flags, shape = context.flags, context.shape
-    for token in range(1, len(kinds)):
-        if kinds[token - 1] and not shape[token] & F.FIRST:
-            in_digits = kinds[token] and flags[token] & flags[token - 1] & F.DIGITS and not shape[token] & _APART
-            if in_digits or kinds[token - 1] == SECRET and _is_joined(context, token):
-                kinds[token] = kinds[token - 1]
-    for token in range(len(kinds) - 1, 0, -1):
-        if kinds[token] in (SECRET, NUMBER) and not kinds[token - 1] and _is_joined(context, token):
-            sign = context.points[context.start[token] - 1]
-            kinds[token - 1] = kinds[token] * (kinds[token] == SECRET or sign in _PASSWORD_SIGNS)
-
-
-@inner
-def _is_joined(context: Context, token: int) -> bool:
-    glued = context.shape[token] & (F.GLUED | F.FIRST | F.AFTER_COLON | _APART) == F.GLUED
-    return (
-        glued and max(context.points[context.start[token - 1]], context.points[context.start[token]]) < _FIRST_UNSPACED
-    )
+def _mask_typed(batch: Batch, context: Context, kinds: Ints) -> None:
+    """Mask the words before "all one word", which spell a key or a login whether or not anyone asked for it."""
+    for found in (found for phrase in _HOW_TYPED if phrase in batch.text for found in re.finditer(phrase, batch.text)):
+        after = _tokens_within(batch, *found.span()).start
+        for token in range(after - 1, after - 1 - _LONGEST_TYPED, -1):
+            if context.shape[token + 1] & F.FIRST or context.flags[token] & (SAYS_NOTHING | F.ASKS | F.ASK_WORD):
+                break
+            kinds[token] = kinds[token] or SECRET
 
 
 def _has_fixed_shape(context: Context, ruled: Ints) -> Bools:

@@ -21,6 +21,7 @@ _PHONE = re.compile(
       | (?P<bare>\d{10,15})(?!\d) )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_SOME_DIGITS = re.compile(r"\d(?:\D{0,4}\d){5}|\d\.\d+\.\d")  # Every shape above but an email has these.
 _STAMP = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}\d{0,3}")
 _DIALLED = re.compile(r"0[1-9]\d{8,9}|00[1-9]\d{8,12}|44[1237]\d{9}")
 
@@ -70,7 +71,7 @@ def mask_shapes(text: str, may_be_an_id: bool = False) -> str:
     text = without_query(text)
     plain = unquote(text) if "://" in text else text
     masked = _EMAIL.sub(placeholder("email"), plain) if "@" in plain else plain
-    if re.search(r"\d.*\d", masked):
+    if _SOME_DIGITS.search(masked):
         masked = _CARD.sub(lambda found: placeholder("number") if is_card(found[0]) else found[0], masked)
         masked = _PHONE.sub(phone, _NATIONAL_ID.sub(placeholder("number"), masked))
     return text if masked == plain else masked

@@ -30,7 +30,7 @@ class Shown:
 
     def text(self, start: int, end: int) -> str:
         """Return part of the batch's text."""
-        return masked_text(self._annotated, start, end)
+        return masked_text(self._annotated, start, end) if self._masked else self._annotated.batch.text[start:end]
 
     def speaker(self, label: str | None) -> str | None:
         """Return a speaker's label, or "Agent 1" and the like if it may be a name."""

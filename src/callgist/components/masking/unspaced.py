@@ -36,7 +36,7 @@ def unspaced_spans(batch: Batch) -> Iterator[Span]:
         return
     bounds = batch.characters[batch.offsets].tolist()
     for start, stop in zip(bounds, bounds[1:], strict=False):
-        if _ANY.search(text := batch.text[start:stop]):
+        if not (text := batch.text[start:stop]).isascii() and _ANY.search(text):
             found = list(_in_call(text))
             names = {text[first:end].strip() for first, end, kind in found if kind == "name" and end - first > 1}
             found += [

@@ -29,6 +29,7 @@ class Thresholds(NamedTuple):
     drops_glitches: bool = False
     raises: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)  # the log odds that each flag needs
     follows_corrections: bool = False
+    follow_up_worth: float = 0.0  # against the outcome's, where one line is the best of both
 
 
 class Calibration(msgspec.Struct):

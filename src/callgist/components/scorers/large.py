@@ -6,7 +6,7 @@ import numpy as np
 from callgist.annotated import Annotated, NetworkReading, Scores
 from callgist.arrays import Floats, Ints, Ragged, best_rows, owners, sigmoid, softmax, sum_rows
 from callgist.components.scorers import Calibration, Thresholds
-from callgist.schema.names import FOLLOW_UP, OUTCOME, STATUSES
+from callgist.schema.names import FOLLOW_UP, OUTCOME, REASON, STATUSES
 from callgist.text import flags as F
 from callgist.text.grams import words_and_pairs
 from callgist.text.vocabulary import Vocabulary
@@ -61,8 +61,9 @@ class NetworkScorer(msgspec.Struct):
 def _reconciled(reading: NetworkReading, offsets: Ints) -> tuple[Floats, Floats]:
     """Return the log odds of the sections and of the status, each in the light of the network's other heads."""
     call, chances, status = owners(offsets), sigmoid(reading.sections.astype(float)), reading.status.copy()
-    best_outcome = np.append(chances[:, OUTCOME], 0)[best_rows(chances, offsets)[:, OUTCOME]]
-    status[:, _CUT] += np.log(1 + _TINY - best_outcome)  # A call that has an outcome was not cut short.
+    best = best_rows(chances, offsets)
+    for section, ruled_out in ((OUTCOME, _CUT), (REASON, _NONE)):  # A call that has the one is seldom the other.
+        status[:, ruled_out] += np.log(1 + _TINY - np.append(chances[:, section], 0)[best[:, section]])
     ended, aimless = 1 - softmax(status)[:, [_NONE, _CUT]].sum(axis=1), status.argmax(axis=1) == _NONE
     chances *= np.where(aimless, _TINY, 1 - softmax(status)[:, _NONE])[call, None]
     chances[:, [OUTCOME, FOLLOW_UP]] *= ended[call, None]
