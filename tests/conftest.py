@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -6,10 +8,18 @@ import callgist
 from callgist.cli import callgist as command
 from tests.helpers import themed
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # for the workers, which have a core each
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# In a fresh checkout, one worker compiles the kernels while the other runs tests that need none of them.
+FIRST = ("tests/masking/test_leaks", "tests/formats/", "tests/test_jit", "tests/chain/", "tests/run/")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [*map(item.nodeid.startswith, FIRST), True].index(True))
 
 
 @pytest.fixture(scope="session")

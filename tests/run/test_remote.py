@@ -34,7 +34,7 @@ def s3(monkeypatch):
     server.stop()
 
 
-def test_reading_writing_and_resuming_on_s3(s3):
+def test_reading_writing_and_resuming_on_s3(s3, cli):
     s3.create_bucket(Bucket="calls")
     paths = sorted(EXAMPLES.glob("*-0*"))
     for some in (paths[:2], paths[2:]):
@@ -47,7 +47,7 @@ def test_reading_writing_and_resuming_on_s3(s3):
         if each["Key"].endswith(".jsonl")
     ]
     found = rows("".join(s3.get_object(Bucket="calls", Key=key)["Body"].read().decode() for key in keys))
-    local = rows(run("summarize", EXAMPLES, "--format", "jsonl").stdout)
+    local = rows(cli("summarize", EXAMPLES, "--format", "jsonl").stdout)
     assert len(keys) == 2
     assert [each | {"source": None} for each in found] == [each | {"source": None} for each in local]
 
