@@ -19,7 +19,7 @@ def test_processes_give_the_same_bytes(big):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_a_stopped_run_resumes_and_keeps_what_it_finished(big, cli, tmp_path, stop):
+def test_a_stopped_run_resumes_and_keeps_what_it_finished(big, tmp_path, stop):
     with subprocess.Popen(
         [*COMMAND, "summarize", *FAST, big[0], "--jobs", "1", "-o", f"{tmp_path}/"], stderr=subprocess.PIPE
     ) as process:
@@ -30,18 +30,18 @@ def test_a_stopped_run_resumes_and_keeps_what_it_finished(big, cli, tmp_path, st
     first = tmp_path / "part-000000-000.jsonl"
     written = first.stat().st_mtime_ns
     assert len(parts(tmp_path)) < len(big[1])
-    cli("summarize", *FAST, big[0], "--jobs", 1, "-o", f"{tmp_path}/")
+    run("summarize", *FAST, big[0], "-o", f"{tmp_path}/")
     assert (parts(tmp_path), first.stat().st_mtime_ns) == (big[1], written)
 
 
-def test_a_full_disk_leaves_no_half_written_output(big, cli, tmp_path):
+def test_a_full_disk_leaves_no_half_written_output(big, tmp_path):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6))
 
     for output in (tmp_path / "all.jsonl", f"{tmp_path}/"):
-        run("summarize", *FAST, big[0], "--jobs", 1, "-o", output, status=1, preexec_fn=limit)
+        run("summarize", *FAST, big[0], "-o", output, status=1, preexec_fn=limit)
         assert not list(tmp_path.glob("*.jsonl"))
-    cli("summarize", *FAST, big[0], "--jobs", 1, "-o", f"{tmp_path}/")
+    run("summarize", *FAST, big[0], "-o", f"{tmp_path}/")
     assert parts(tmp_path) == big[1]
 
 

@@ -1,4 +1,4 @@
-"""Narrows the encoder's feed-forward layers, which take two thirds of its time."""
+"""Narrows the encoder's feed-forward layers, which hold two thirds of its weights."""
 
 from collections.abc import Sequence
 

@@ -22,7 +22,7 @@ def unmask_ordinary(context: Context, kinds: Ints) -> None:
             end += 1
         last = end - 1
         if kind == NAME and last > token and flags[last] & F.FUNCTION and not flags[last - 1] & F.LETTER:
-            kinds[last] = 0 if shape[last] & (F.AFTER_STOP | F.AFTER_COMMA) else kind
+            kinds[last] = 0 if shape[last] & _APART else kind
         elif kind == BIRTH_DATE:
             seen = 0
             for inside in range(token, end):
@@ -33,16 +33,30 @@ def unmask_ordinary(context: Context, kinds: Ints) -> None:
 
 
 def unmask_strays(context: Context, kinds: Ints) -> None:
-    """Keep "June thirtieth", "is", the "e" of "e.g.", and the job in "Ann Lee, surveyor, ann@example.com"."""
+    """Keep ordinary words that stand beside personal ones, or look like them."""
+    _keep_dates_and_verbs(context, kinds)
+    _keep_abbreviations(context, kinds)
+    _keep_listed_words(context, kinds)
+
+
+def _keep_dates_and_verbs(context: Context, kinds: Ints) -> None:
+    """Neither "June thirtieth" nor "is" is a name."""
     places = np.flatnonzero(kinds[:-1] == NAME)
     before_day = (context.flags[places + 1] & F.ORDINAL != 0) & (context.shape[places + 1] & (_APART | F.FIRST) == 0)
     kinds[places[before_day & (context.flags[places] & F.MONTH != 0)]] = 0
     kinds[places[(context.flags[places] & F.COPULA != 0) & ~context.foreign[places]]] = 0
     kinds[(kinds == NAME) & (context.flags & F.ORDINAL != 0)] = 0
+
+
+def _keep_abbreviations(context: Context, kinds: Ints) -> None:
+    """The "e" of "e.g." spells nothing."""
     places = 1 + np.flatnonzero(kinds[1:-1] * (context.flags[1:-1] & F.LETTER != 0))
     shortens = context.shape[places + 1] & (F.GLUED | F.AFTER_DOT) == F.GLUED | F.AFTER_DOT
     kinds[places[shortens & (kinds[places - 1] == 0) & (kinds[places + 1] == 0)]] = 0
 
+
+def _keep_listed_words(context: Context, kinds: Ints) -> None:
+    """The job in "Ann Lee, surveyor, ann@example.com" is no part of the email."""
     places = np.flatnonzero((kinds[:-1] == EMAIL) | (kinds[:-1] == PHONE))
     alone = context.shape[places] & context.shape[places + 1] & F.AFTER_COMMA != 0
     spells = (
